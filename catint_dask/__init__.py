@@ -1,0 +1,1 @@
+"""Merge one catalog into another."""

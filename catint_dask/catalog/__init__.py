@@ -1,0 +1,1 @@
+"""Catalogs as data: the tree, documents, identity, and a reader for each format."""

@@ -1,0 +1,1 @@
+"""Keywords, hypernyms and label thesauri: the parts of eq. 3.13."""

@@ -1,0 +1,1 @@
+"""The stages of a job on Dask. No other package imports Dask."""

@@ -1,0 +1,82 @@
+"""What the stages leave in the work folder, as later stages and the outputs read it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from catint_dask.catalog.tree import Tree
+from catint_dask.pipeline.run import Stage
+
+DOCUMENTS = pa.schema(
+    {
+        "id": pa.large_string(),
+        "url": pa.large_string(),  # null where there is none
+        "title": pa.large_string(),  # plain text, never null
+        "text": pa.large_string(),  # plain text with the page's text after it, never null
+        "categories": pa.large_list(pa.int32()),  # ascending and distinct; may be empty
+        "rows": pa.large_list(pa.int64()),  # its rows' numbers among the catalog's rows, ascending
+        "guess": pa.bool_(),  # filed by an earlier run and never confirmed
+    }
+)
+
+STATUSES = ("review", "auto", "linked", "corrected", "pinned")
+
+PLACEMENTS = pa.schema(
+    {
+        "categories": pa.large_list(pa.int32()),  # of the destination, likeliest first, never empty
+        "confidences": pa.large_list(pa.float32()),
+        "accepted": pa.int32(),  # how many of them the document is filed in; the rest are runners-up
+        "status": pa.int8(),  # a place in STATUSES
+        "link": pa.int64(),  # the first row of the same document in the destination, or -1
+    }
+)
+
+MAPPING = pa.schema(
+    {
+        "source_category": pa.int32(),
+        "destination_category": pa.int32(),  # with no match, the suggested parent (0: top level)
+        "rank": pa.int32(),
+        "share": pa.float32(),
+        "documents": pa.int32(),
+        "relation": pa.string(),  # same, narrower, split or no match
+    }
+)
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """A catalog that has been read.
+
+    Documents are in at least one part. A part is a range of id hashes, sorted by hash, and the
+    number of parts follows from the documents alone, never from how the files were laid out.
+    """
+
+    stage: Stage
+
+    @property
+    def parts(self) -> range:
+        return range(self.stage.facts["parts"])
+
+    @property
+    def size(self) -> int:
+        return int(self.stage.facts["documents"])
+
+    def tree(self) -> Tree:
+        return Tree(self.stage.folder.read_table("tree.arrow"))
+
+    def documents(self, part: int, columns: Sequence[str] | None = None) -> pa.Table:
+        return self.stage.folder.read_table(f"documents-{part}.arrow", columns)
+
+
+@dataclass(frozen=True)
+class Placed:
+    """Where the source's documents go: part for part and row for row with its `Catalog`."""
+
+    stage: Stage
+
+    def placements(self, part: int) -> pa.Table:
+        return self.stage.folder.read_table(f"placements-{part}.arrow")
+
+    def mapping(self) -> pa.Table:
+        return self.stage.folder.read_table("mapping.arrow")

@@ -1,0 +1,1 @@
+"""From evidence to ranked, calibrated placements and the category map."""

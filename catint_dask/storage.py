@@ -1,0 +1,136 @@
+"""A folder of tables, arrays and JSON on any fsspec file system.
+
+Files appear whole or not at all, so a task may die or run twice. Local files are read by
+memory map: only the pages that a task touches take memory, and processes share them.
+"""
+
+import json
+import mmap
+import uuid
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import fsspec
+import numpy as np
+import pyarrow as pa
+from fsspec.implementations.local import LocalFileSystem
+
+from catint_dask.arrays import Array, offsets_of, whole
+
+_ALIGNMENT = 64
+
+
+@dataclass(frozen=True)
+class Folder:
+    """An absolute path or an fsspec URL. It is cheap to send to a worker."""
+
+    url: str
+
+    @classmethod
+    def at(cls, location: str | Path) -> "Folder":
+        system, path = fsspec.url_to_fs(str(location))
+        return cls(path if isinstance(system, LocalFileSystem) else str(location).rstrip("/"))
+
+    def __truediv__(self, name: str) -> "Folder":
+        return Folder(f"{self.url}/{name}")
+
+    def locate(self, name: str = "") -> tuple[fsspec.AbstractFileSystem, str]:
+        """The file system, and the path on it of a file in this folder."""
+        system, path = fsspec.url_to_fs(self.url, use_listings_cache=False)
+        return system, f"{path}/{name}" if name else path
+
+    def exists(self, name: str = "") -> bool:
+        system, path = self.locate(name)
+        return bool(system.exists(path))
+
+    def remove(self, name: str = "") -> None:
+        system, path = self.locate(name)
+        if system.exists(path):
+            system.rm(path, recursive=True)
+
+    @contextmanager
+    def create(self, name: str) -> Iterator[IO[bytes]]:
+        """Write a file that takes its name only once it is complete."""
+        system, path = self.locate(name)
+        if not isinstance(system, LocalFileSystem):
+            file = system.open(path, "wb", autocommit=False)
+            with file:
+                yield file
+            file.commit()
+            return
+        draft = Path(f"{path}.{uuid.uuid4().hex}.draft")
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                yield file
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def write_json(self, name: str, value: Any) -> None:
+        with self.create(name) as file:
+            file.write(json.dumps(value, indent=2).encode())
+
+    def read_json(self, name: str) -> Any:
+        system, path = self.locate(name)
+        return json.loads(system.cat_file(path))
+
+    def write_table(self, name: str, table: pa.Table) -> None:
+        with self.create(name) as file, pa.ipc.new_file(file, table.schema) as writer:
+            writer.write_table(table)
+
+    def read_table(self, name: str, columns: Sequence[str] | None = None) -> pa.Table:
+        table = pa.ipc.open_file(pa.py_buffer(self._contents(name))).read_all()
+        return table if columns is None else table.select(columns)
+
+    def write_buckets(self, name: str, table: pa.Table, bucket: Array, buckets: int) -> None:
+        """The sending half of a shuffle: write the rows grouped by `bucket`, in stable order."""
+        bucket = bucket.astype(np.min_scalar_type(buckets))  # small integers get a radix sort
+        grouped = table.take(np.argsort(bucket, kind="stable"))
+        batch = pa.record_batch([whole(column) for column in grouped.columns], schema=table.schema)
+        counts = np.bincount(bucket, minlength=buckets)
+        with self.create(name) as file, pa.ipc.new_file(file, table.schema) as writer:
+            for start, count in zip(offsets_of(counts), counts, strict=False):
+                writer.write_batch(batch.slice(start, count))
+
+    def read_bucket(self, names: Iterable[str], bucket: int) -> pa.Table:
+        """The receiving half of a shuffle: one bucket's rows from each file, in order."""
+        batches = []
+        for name in names:
+            system, path = self.locate(name)
+            local = isinstance(system, LocalFileSystem)
+            with pa.memory_map(path) if local else system.open(path, cache_type="none") as file:
+                batches.append(pa.ipc.open_file(file).get_batch(bucket))
+        return pa.Table.from_batches(batches)
+
+    def write_arrays(self, name: str, arrays: Mapping[str, Array]) -> None:
+        """One file: a line of JSON with each array's type and shape, then their aligned bytes."""
+        header = {key: [array.dtype.str, array.shape] for key, array in arrays.items()}
+        blocks = [
+            np.ascontiguousarray(array).reshape(-1).view(np.uint8) for array in arrays.values()
+        ]
+        with self.create(name) as file:
+            for block in [json.dumps(header).encode() + b"\n", *(block.data for block in blocks)]:
+                file.write(block)
+                file.write(bytes(-len(block) % _ALIGNMENT))
+
+    def read_arrays(self, name: str) -> dict[str, Array]:
+        contents = self._contents(name)
+        at = contents.find(b"\n") + 1
+        arrays = {}
+        for key, (dtype, shape) in json.loads(contents[:at]).items():
+            at += -at % _ALIGNMENT
+            arrays[key] = np.ndarray(shape, np.dtype(dtype), contents, at)
+            at += arrays[key].nbytes
+        return arrays
+
+    def _contents(self, name: str) -> mmap.mmap | bytearray:
+        # Writable, though never written: Numba would compile again for read-only arrays.
+        system, path = self.locate(name)
+        if not isinstance(system, LocalFileSystem):
+            return bytearray(system.cat_file(path))
+        with Path(path).open("rb") as file:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)

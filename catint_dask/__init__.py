@@ -1,1 +1,25 @@
-"""Merge one catalog into another."""
+"""Merge one catalog into another. Each `catint` command is a function of the same name here."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from catint_dask.errors import CatintError as CatintError
+
+__version__ = "0.1.0"
+
+# Where each function lives. It is imported on first use, because Dask and Arrow are slow to load.
+_HOMES: dict[str, str] = {
+    "load_settings": "config",
+}
+
+if TYPE_CHECKING:
+    from catint_dask.config import load_settings as load_settings
+else:
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__():
+        return [*globals(), *_HOMES]

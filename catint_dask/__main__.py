@@ -1,0 +1,8 @@
+"""`python -m catint_dask` is `catint`."""
+
+import sys
+
+from catint_dask.cli.main import main
+
+if __name__ == "__main__":
+    sys.exit(main())

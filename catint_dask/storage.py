@@ -9,7 +9,7 @@ import mmap
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
@@ -28,6 +28,7 @@ class Folder:
     """An absolute path or an fsspec URL. It is cheap to send to a worker."""
 
     url: str
+    seal: str = field(default="", compare=False)  # set once the files can no longer change
 
     @classmethod
     def at(cls, location: str | Path) -> "Folder":
@@ -35,7 +36,11 @@ class Folder:
         return cls(path if isinstance(system, LocalFileSystem) else str(location).rstrip("/"))
 
     def __truediv__(self, name: str) -> "Folder":
-        return Folder(f"{self.url}/{name}")
+        return Folder(f"{self.url}/{name}", self.seal)
+
+    def sealed(self, seal: str) -> "Folder":
+        """This folder, with a promise that no file in it changes while `seal` is in use."""
+        return Folder(self.url, seal)
 
     def locate(self, name: str = "") -> tuple[fsspec.AbstractFileSystem, str]:
         """The file system, and the path on it of a file in this folder."""

@@ -1,19 +1,35 @@
 """One job's stages: Dask tasks that hand over through a work folder."""
 
 import hashlib
+import itertools
 import json
+import threading
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+import uuid
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import dask
 import dask.bag
+from dask._task_spec import convert_legacy_graph
+from dask.task_spec import Task
+from dask.utils import funcname
 
+from catint_dask.pipeline.engine import Engine, Stopped
+from catint_dask.pipeline.meter import Meter, Metered, Report, watching_memory
+from catint_dask.pipeline.progress import Progress
+from catint_dask.pipeline.versions import code_digest
 from catint_dask.storage import Folder
+from catint_dask.traffic import Traffic, counting
 
 Facts = dict[str, Any]
 _Result = TypeVar("_Result")
+
+_meter: ContextVar[Meter | None] = ContextVar("meter", default=None)
 
 
 @dataclass(frozen=True)
@@ -25,33 +41,119 @@ class Stage:
     facts: Facts
 
 
-@dataclass
 class Run:
-    work: Folder
-    stages: list[Facts] = field(default_factory=list)
+    """Made by `cluster.open_run`. Its methods may be called from several threads at once."""
+
+    def __init__(self, work: Folder, engine: Engine, progress: Progress) -> None:
+        self.work = work
+        self.engine = engine
+        self.progress = progress
+        self.stages: list[Facts] = []  # what each stage cost, in the order that they ended
+        self._stop = threading.Event()
+        self._seal = uuid.uuid4().hex
+        self._building: dict[str, threading.Lock] = {}
+        self._graph_numbers = itertools.count()
+        self._meters: dict[int, Meter] = {}  # for each graph being computed
+        self._send = engine.sender(self._receive)
 
     def stage(self, name: str, inputs: Any, build: Callable[[Folder], Facts]) -> Stage:
         """Build a stage into its own folder, unless it was finished before from equal `inputs`.
 
         `inputs` is JSON: the keys of earlier stages and the settings that this one depends on.
         """
-        key = hashlib.sha256(json.dumps([name, inputs], sort_keys=True).encode()).hexdigest()[:20]
+        recipe = json.dumps([code_digest(), name, inputs], sort_keys=True)
+        key = hashlib.sha256(recipe.encode()).hexdigest()[:20]
         folder = self.work / key
-        start = time.perf_counter()
-        resumed = folder.exists("done.json")
-        if not resumed:
-            folder.write_json("done.json", build(folder))
-        seconds = time.perf_counter() - start
-        self.stages.append({"name": name, "key": key, "seconds": seconds, "resumed": resumed})
-        return Stage(folder, key, folder.read_json("done.json"))
+        with self.step(name) as entry, self._building.setdefault(key, threading.Lock()):
+            entry.update(key=key, resumed=folder.exists("done.json"))
+            if not entry["resumed"]:
+                folder.remove()
+                folder.write_json("done.json", build(folder))
+            return Stage(folder.sealed(self._seal), key, folder.read_json("done.json"))
+
+    @contextmanager
+    def step(self, name: str) -> Iterator[Facts]:
+        """Show and measure a piece of work. Unlike a stage, it keeps nothing for a later run."""
+        meter, entry, start = Meter(name), {"resumed": False}, time.perf_counter()
+        self.progress.update(meter)
+        with self._current_meter().waiting():
+            token = _meter.set(meter)
+            try:
+                with counting(Traffic()) as traffic, watching_memory() as peak:
+                    yield entry
+            finally:
+                _meter.reset(token)
+        summary = meter.summary(time.perf_counter() - start, peak.resident, traffic) | entry
+        self.stages.append(summary)
+        self.progress.finish(meter, summary)
 
     def map(self, task: Callable[[Any], _Result], items: Iterable[Any]) -> list[_Result]:
-        """Run `task` on each item, as a bag with one item to a partition. Results must be small."""
+        """Run `task` on each item, as a bag with one item to a partition. Results must be small.
+
+        Items start in the order given. Tasks take the function's name, with `-` for `_`.
+        """
         items = list(items)
         if not items:
             return []
-        return list(self.compute(dask.bag.from_sequence(items, partition_size=1).map(task))[0])
+        # A random name spares Dask from hashing the arguments.
+        name = f"{funcname(task).strip('_<>').replace('_', '-')}-{uuid.uuid4().hex}"
+        # Dask starts unrelated tasks in descending order of their keys as text.
+        places = sorted(range(len(items)), key=str, reverse=True)
+        graph = {
+            (name, place): Task((name, place), _partition, task, [item])
+            for place, item in zip(places, items, strict=True)
+        }
+        bag = dask.bag.Bag(graph, name, len(items))
+        partitions = self._get(bag, bag.__dask_keys__())
+        return [partitions[place][0] for place in places]
 
     def compute(self, *graphs: Any) -> tuple[Any, ...]:
         """Compute Dask collections together."""
-        return tuple(dask.compute(*graphs, scheduler="threads"))
+        return tuple(dask.compute(*graphs, scheduler=self._get))
+
+    def together(self, *jobs: Callable[[], Any]) -> list[Any]:
+        """Call independent jobs side by side, and return their results in order.
+
+        Their tasks share the run's cores. If one job fails the whole run stops, with its error.
+        """
+        with self._current_meter().waiting(), ThreadPoolExecutor(len(jobs) or 1) as pool:
+            futures = [pool.submit(copy_context().run, job) for job in jobs]
+            try:
+                wait(futures, return_when=FIRST_EXCEPTION)
+            finally:
+                if not all(future.done() for future in futures):
+                    self._stop.set()
+        for future in futures:
+            if (error := future.exception()) and not isinstance(error, Stopped):
+                raise error
+        return [future.result() for future in futures]
+
+    def _current_meter(self) -> Meter:
+        return _meter.get() or Meter("")
+
+    def _get(self, expression: Any, keys: list[Any]) -> Any:
+        meter, number = self._current_meter(), next(self._graph_numbers)
+        graph = convert_legacy_graph(dict(expression.__dask_graph__()))
+        # Subclasses of Task, such as a data frame's shuffle barrier, have to stay as they are.
+        tasks = {
+            key: Task(key, Metered(task.func, self._send, number), *task.args, **task.kwargs)
+            for key, task in graph.items()
+            if type(task) is Task
+        }
+        meter.expect(len(tasks))
+        self._meters[number] = meter
+        try:
+            with meter.waiting():
+                return self.engine.get(graph | tasks, keys, self._stop)
+        finally:
+            del self._meters[number]
+
+    def _receive(self, report: Report) -> None:
+        if meter := self._meters.get(report["graph"]):
+            meter.add(report)
+            if meter.name:
+                self.progress.update(meter)
+
+
+def _partition(task: Callable[[Any], _Result], items: list[Any]) -> list[_Result]:
+    return [task(item) for item in items]

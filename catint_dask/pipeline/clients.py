@@ -1,0 +1,116 @@
+"""Dask clients: for a new local cluster, for a scheduler's address, or the caller's own."""
+
+import logging
+import os
+import signal
+import ssl
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from pathlib import Path
+
+import dask
+from distributed import Client, LocalCluster, Security, default_client
+from distributed.utils import silence_logging_cmgr
+from distributed.versions import VersionMismatchWarning
+
+from catint_dask.pipeline.engine import ClusterError
+
+_CLOSE_SECONDS = 5
+_LOCAL = {
+    # Dask's HTTP servers cannot be turned off, but they can be left with nothing to serve.
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+    # Most of a worker's resident memory is mapped files, which the system drops when it is
+    # short. Judged by that figure, workers would pause for ever. Results still spill to disk.
+    "distributed.worker.memory.spill": False,
+    "distributed.worker.memory.pause": False,
+    "distributed.worker.memory.terminate": False,
+    # Dask's default makes every large NumPy array fault its pages in afresh.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+}
+
+
+def callers() -> AbstractContextManager[Client] | None:
+    """The caller's client, which is left open."""
+    try:
+        return nullcontext(default_client())
+    except ValueError:
+        return None
+
+
+@contextmanager
+def start_local(workers: int) -> Iterator[Client]:
+    """One-thread worker processes that listen on loopback only and end when this process does."""
+    with (
+        dask.config.set(_LOCAL),
+        _restoring_environment(),
+        tempfile.TemporaryDirectory(prefix="catint-", ignore_cleanup_errors=True) as scratch,
+        LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            local_directory=scratch,
+            silence_logs=logging.CRITICAL,
+            preload=[__name__],
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def dask_setup(worker: object) -> None:
+    """Dask calls this in each local worker. Ctrl-C reaches them all, but is the client's."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+@contextmanager
+def _restoring_environment() -> Iterator[None]:
+    """Dask sets its workers' variables in the process that starts them."""
+    before = set(os.environ)
+    try:
+        yield
+    finally:
+        for name in [*dask.config.get("distributed.nanny.pre-spawn-environ"), "PYTHONHASHSEED"]:
+            if name not in before:
+                os.environ.pop(name, None)
+
+
+@contextmanager
+def connect(
+    address: str, ca: str | Path | None, cert: str | Path | None, key: str | Path | None
+) -> Iterator[Client]:
+    """With no files given, TLS follows Dask's own configuration."""
+    files = {"tls_ca_file": ca, "tls_client_cert": cert, "tls_client_key": key}
+    with ExitStack() as stack:
+        # Faults reach the user as one message, so Dask's own account of them is not wanted.
+        stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
+        try:
+            security = Security(**{name: str(file) for name, file in files.items() if file})
+            if address.startswith("tls://") and not security.tls_client_cert:
+                raise ClusterError(
+                    f"The scheduler at {address} needs a certificate: "
+                    "give --tls-ca, --tls-cert and --tls-key."
+                )
+            with warnings.catch_warnings(action="ignore", category=VersionMismatchWarning):
+                client = Client(address, security=security, set_as_default=False)
+        except (OSError, ValueError, TypeError, ImportError) as error:
+            raise ClusterError(_refusal(address, error)) from error
+        try:
+            yield client
+        finally:
+            with suppress(OSError):
+                client.close(timeout=_CLOSE_SECONDS)
+
+
+def _refusal(address: str, error: BaseException) -> str:
+    while error.__cause__:
+        error = error.__cause__
+    advice = "Check the address, and that the scheduler is running"
+    if address.startswith("tls://") or isinstance(error, ssl.SSLError):
+        advice += " and has the same certificate authority as --tls-ca and --tls-cert"
+    return f"Cannot connect to the scheduler at {address} ({error or 'no answer'}). {advice}."

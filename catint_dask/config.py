@@ -13,7 +13,7 @@ from pydantic.fields import FieldInfo
 
 from catint_dask.catalog.options import ReadOptions
 from catint_dask.errors import CatintError
-from catint_dask.options import ClusterOptions
+from catint_dask.options import ClusterOptions, JobOptions
 from catint_dask.settings import PRESETS, Settings
 
 SIDES = ("source", "destination")
@@ -29,8 +29,10 @@ def load_settings(
         raise CatintError(f"There is no preset '{preset}'. Choose from {', '.join(PRESETS)}.")
     values = PRESETS[preset]
     if config is not None:
-        values = _overlaid(values, _checked(_read_toml(config), f"{config}: "))
-    return Settings(**_overlaid(values, _checked(_nested(flags), "")))
+        values = _overlaid(
+            values, _checked(_read_toml(config), Settings.model_fields, f"{config}: ")
+        )
+    return Settings(**_overlaid(values, _checked(_nested(flags), JobOptions.__annotations__)))
 
 
 def settings_from(options: Mapping[str, Any]) -> Settings:
@@ -77,11 +79,11 @@ def _toml_entries(section: BaseModel) -> list[str]:
         about = f"{field.description or ''} {f'({allowed})' if allowed else ''}"
         comment = textwrap.wrap(about, 100, initial_indent="# ", subsequent_indent="# ")
         value = getattr(section, name)
-        # JSON's strings, numbers, booleans and arrays are TOML's too, but TOML has no null.
-        line = (
-            f"# {name} =" if value is None else f"{name} = {json.dumps(value, ensure_ascii=False)}"
+        # JSON's values are TOML's too, except that TOML has no null and wants DEL escaped.
+        text = json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+        entries.append(
+            "\n".join([*comment, f"# {name} =" if value is None else f"{name} = {text}"])
         )
-        entries.append("\n".join([*comment, line]))
     return entries
 
 
@@ -111,21 +113,23 @@ def _overlaid(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
     return under | over | sides
 
 
-def _checked(values: dict[str, Any], origin: str) -> dict[str, Any]:
+def _checked(values: dict[str, Any], known: Iterable[str], origin: str = "") -> dict[str, Any]:
     try:
         return Settings.model_validate(values).model_dump(exclude_unset=True)
     except ValidationError as error:
-        problems = [_in_words(problem) for problem in error.errors()]
+        problems = [_in_words(problem, known) for problem in error.errors()]
         raise CatintError(origin + " ".join(problems)) from None
 
 
-def _in_words(problem: Mapping[str, Any]) -> str:
+def _in_words(problem: Mapping[str, Any], known: Iterable[str]) -> str:
     place = [part for part in problem["loc"] if isinstance(part, str)]
     name = ".".join(place)
     if problem["type"] == "extra_forbidden":
-        known = ReadOptions.model_fields if len(place) > 1 else Settings.model_fields
+        known = ReadOptions.model_fields if len(place) > 1 else known
         return f"There is no setting '{name}'.{_nearest(place[-1], known)}"
     reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    if problem["type"] == "tuple_type":
+        reason = "it should be a list"
     return f"{name} cannot be {problem['input']!r}: {reason.rstrip('.')}."
 
 

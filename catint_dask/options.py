@@ -22,6 +22,21 @@ class ClusterOptions(TypedDict, total=False):
 class CatalogOptions(ClusterOptions, total=False):
     """For a function that reads one catalog."""
 
+    category: str | None
+    levels: Sequence[str]
+    id: str | None
+    url: str | None
+    title: str | None
+    text: Sequence[str]
+    html: str | None
+    separator: str | None
+    branch: str | None
+    descriptions: str | None
+    crawl: Sequence[str]
+    format: Literal["auto", "parquet", "csv", "json", "excel", "taxonomy", "dmoz", "curlie", "pages"]
+    encoding: str | None
+    delimiter: str | None
+    sheet: str | None
 
 
 class _TrainingOptions(ClusterOptions, total=False):
@@ -55,3 +70,33 @@ class JobOptions(_TrainingOptions, total=False):
     runners_up: int
     leaves_only: bool
     exclude: Sequence[str]
+    source_category: str | None
+    source_levels: Sequence[str]
+    source_id: str | None
+    source_url: str | None
+    source_title: str | None
+    source_text: Sequence[str]
+    source_html: str | None
+    source_separator: str | None
+    source_branch: str | None
+    source_descriptions: str | None
+    source_crawl: Sequence[str]
+    source_format: Literal["auto", "parquet", "csv", "json", "excel", "taxonomy", "dmoz", "curlie", "pages"]
+    source_encoding: str | None
+    source_delimiter: str | None
+    source_sheet: str | None
+    destination_category: str | None
+    destination_levels: Sequence[str]
+    destination_id: str | None
+    destination_url: str | None
+    destination_title: str | None
+    destination_text: Sequence[str]
+    destination_html: str | None
+    destination_separator: str | None
+    destination_branch: str | None
+    destination_descriptions: str | None
+    destination_crawl: Sequence[str]
+    destination_format: Literal["auto", "parquet", "csv", "json", "excel", "taxonomy", "dmoz", "curlie", "pages"]
+    destination_encoding: str | None
+    destination_delimiter: str | None
+    destination_sheet: str | None

@@ -1,9 +1,57 @@
 """How to read one side's catalog."""
 
-from pydantic import BaseModel, ConfigDict
+import codecs
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+FormatName = Literal[
+    "auto", "parquet", "csv", "json", "excel", "taxonomy", "dmoz", "curlie", "pages"
+]
 
 
 class ReadOptions(BaseModel):
     """Everything is found from the file itself unless it is named here."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+    category: str | None = Field(None, description="Column of category paths.")
+    levels: tuple[str, ...] = Field((), description="Columns of category levels, from the top.")
+    id: str | None = Field(None, description="Column of document ids, or none.")
+    url: str | None = Field(None, description="Column of URLs, or none.")
+    title: str | None = Field(None, description="Column of titles, or none.")
+    text: tuple[str, ...] = Field((), description="Columns of text, or none.")
+    html: str | None = Field(None, description="Column of HTML pages, or none.")
+    separator: str | None = Field(
+        None, min_length=1, description="What parts the levels of a path, or none for flat names."
+    )
+    branch: str | None = Field(None, description="Read only this category and those below it.")
+    descriptions: str | None = Field(None, description="A file of category and description.")
+    crawl: tuple[str, ...] = Field((), description="WARC or WET files with the URLs' pages.")
+    format: FormatName = Field("auto", description="The format, where the name does not tell.")
+    encoding: str | None = Field(None, description="Encoding of a text file, such as cp1252.")
+    delimiter: str | None = Field(
+        None, pattern=r"^([ -~\t]|tab)$", description="What parts CSV fields: a character, or tab."
+    )
+    sheet: str | None = Field(None, description="The sheet of a workbook.")
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            return None if name is None else codecs.lookup(name).name
+        except LookupError:
+            raise ValueError(f"{name!r} is not an encoding") from None
+
+
+@dataclass(frozen=True)
+class Request:
+    """The options, and whose they are, so that a message can name the flag to give."""
+
+    options: ReadOptions
+    side: str
+
+    def flag(self, option: str) -> str:
+        sided = self.side in ("source", "destination")
+        return f"--{self.side}-{option}" if sided else f"--{option}"

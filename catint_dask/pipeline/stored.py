@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 
+from catint_dask.arrays import Array, whole
+from catint_dask.catalog.records import conform
 from catint_dask.catalog.tree import Tree
 from catint_dask.pipeline.run import Stage
 
@@ -19,6 +22,8 @@ DOCUMENTS = pa.schema(
         "guess": pa.bool_(),  # filed by an earlier run and never confirmed
     }
 )
+
+REJECTED = pa.schema(dict.fromkeys(["file", "place", "reason"], pa.large_string()))
 
 STATUSES = ("review", "auto", "linked", "corrected", "pinned")
 
@@ -45,6 +50,16 @@ MAPPING = pa.schema(
 
 
 @dataclass(frozen=True)
+class Rows:
+    """A run of a catalog's own rows: the records that put a document in a category."""
+
+    table: pa.Table  # the file's own columns, the same in every part
+    numbers: Array  # consecutive, from 0 in the first part
+    ids: pa.Array  # each row's document
+    categories: Array  # -1 where there is none
+
+
+@dataclass(frozen=True)
 class Catalog:
     """A catalog that has been read.
 
@@ -67,6 +82,31 @@ class Catalog:
 
     def documents(self, part: int, columns: Sequence[str] | None = None) -> pa.Table:
         return self.stage.folder.read_table(f"documents-{part}.arrow", columns)
+
+    @property
+    def row_parts(self) -> range:
+        """The parts of the rows, in file order. There is at least one, and some may be empty."""
+        return range(len(self.stage.facts["row_parts"]))
+
+    def rows(self, part: int) -> Rows:
+        folder = self.stage.folder
+        name, first = self.stage.facts["row_parts"][part]
+        keys = folder.read_table(f"keys-{name}.arrow")
+        table = conform(folder.read_table(f"records-{name}.arrow"), self.row_schema())
+        if len(keys) < len(table):
+            table = table.take(keys["record"])
+        numbers = first + np.arange(len(keys))
+        return Rows(table, numbers, whole(keys["id"]), np.array(keys["category"].to_numpy()))
+
+    def row_schema(self) -> pa.Schema:
+        return self.stage.folder.read_table("columns.arrow").schema
+
+    def listed(self) -> Array:
+        """The categories that a record names on their own, with no document."""
+        return np.array(self.stage.folder.read_table("listed.arrow")["category"].to_numpy())
+
+    def rejected(self) -> pa.Table:
+        return self.stage.folder.read_table("rejected.arrow")
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,155 @@
+"""CSV and TSV. Every cell is text, so `007` and `NA` stay as they are."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
+
+from catint_dask.catalog import limits
+from catint_dask.catalog.columns import distinct_names, find_header
+from catint_dask.catalog.files import File
+from catint_dask.catalog.options import Request
+from catint_dask.catalog.records import TEXT, Block, records, strings
+from catint_dask.catalog.streams import cut, utf8_blocks
+from catint_dask.errors import CatintError
+
+
+@dataclass(frozen=True)
+class Layout:
+    file: int
+    delimiter: str
+    names: tuple[str, ...]
+    quoted: bool = True
+
+
+def read(file: File, request: Request) -> Iterator[Block]:
+    blocks = utf8_blocks(file, request)
+    start = next(blocks, b"")
+    lines = start.split(b"\n", limits.HEADER_LINES)[: limits.HEADER_LINES]
+    given = request.options.delimiter
+    rows = [split_header(line[:100_000].decode(errors="replace"), given) for line in lines]
+    header = find_header([cells for _, cells in rows], request.options)
+    delimiter, cells = rows[header]
+    while cells and not cells[-1].strip():
+        cells.pop()
+    if not cells:
+        return
+    layout = Layout(file.number, delimiter, tuple(distinct_names(cells)))
+    body = start[sum(len(line) + 1 for line in lines[: header + 1]) :]
+    yield Block(b"", partial(parse, layout, header + 2))
+    last_end = partial(_last_record_end, delimiter, file.name)
+    unclosed = "a quote is never closed, or the file is cut off."
+    for data, line in cut(chain([body], blocks), last_end, file.name, header + 2, unclosed):
+        yield Block(data, partial(parse, layout, line))
+
+
+def split_header(line: str, delimiter: str | None) -> tuple[str, list[str]]:
+    """A line that may be the header: its delimiter and its cells."""
+    try:
+        delimiter = delimiter or csv.Sniffer().sniff(line[:1000], ",;\t|").delimiter
+    except csv.Error:
+        delimiter = ","
+    delimiter = "\t" if delimiter == "tab" else delimiter
+    return delimiter, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+
+
+def _last_record_end(delimiter: str, name: str, data: bytes, line: int) -> int:
+    """The end of the last line that does not end inside quotes."""
+    end = data.rfind(b"\n") + 1
+    pattern = _closed_quotes(delimiter)
+    while (reached := _match_end(pattern, data, end)) < end:
+        if _QUOTED.match(data, reached, end):
+            line += data.count(b"\n", 0, reached)
+            raise CatintError(
+                f"{name}, line {line}: a quote is left open and would swallow the next lines. "
+                'Close it, or write a quote that is part of the text as "".'
+            )
+        end = data.rfind(b"\n", 0, reached) + 1
+    return end
+
+
+def _match_end(pattern: re.Pattern[bytes], data: bytes, end: int) -> int:
+    found = pattern.match(data, 0, end)
+    return found.end() if found else 0
+
+
+_QUOTED = re.compile(rb'"[^"]*+(?:""[^"]*+)*+"')
+
+
+def _closed_quotes(delimiter: str) -> re.Pattern[bytes]:
+    """Matches as far as every field that opens a quote closes it."""
+    edge = re.escape(delimiter).encode() + rb"\n"
+    field = _QUOTED.pattern + rb"(?=[" + edge + rb"])"
+    inside_a_field = rb"(?<=[^" + edge + rb'])"'
+    within_a_line = rb'"[^"\n]*+(?:""[^"\n]*+)*+"'
+    return re.compile(rb'[^"]*+(?:(?:%b|%b|%b)[^"]*+)*+' % (inside_a_field, field, within_a_line))
+
+
+def parse(layout: Layout, line: int, data: bytes) -> pa.Table:
+    """The records of a block that starts at this line."""
+    ragged: dict[int, str] = {}
+    table = _parse_rows(layout, data, ragged)
+    regular = np.ones(len(table) + len(ragged), bool)
+    regular[list(ragged)] = False
+    spans = np.ones(len(regular), np.int64)
+    if data.count(b"\n") > len(regular):
+        spans[regular] += sum(pc.count_substring(cells, "\n").to_numpy() for cells in table.columns)
+        spans[~regular] += np.array([row.count("\n") for row in ragged.values()], np.int64)
+    places = line + np.cumsum(spans) - spans
+    mended, faults = _mend(layout, {int(places[row]): cells for row, cells in ragged.items()})
+    places = places[regular]
+    if mended:
+        cells = [strings(column) for column in zip(*mended.values(), strict=True)]
+        places = np.concatenate([places, list(mended)])
+        table = pa.concat_tables([table, pa.table(cells, table.schema.names)])
+        table, places = table.take(np.argsort(places)), np.sort(places)
+    return records(table, layout.file, places, faults)
+
+
+def _parse_rows(layout: Layout, data: bytes, ragged: dict[int, str]) -> pa.Table:
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        ragged[row.number - 1] = row.text
+        return "skip"
+
+    types = dict.fromkeys(layout.names, TEXT)
+    if not data:
+        return pa.schema(types).empty_table()
+    return arrow_csv.read_csv(
+        pa.BufferReader(data),
+        arrow_csv.ReadOptions(
+            column_names=layout.names, use_threads=False, block_size=len(data) + 1
+        ),
+        arrow_csv.ParseOptions(
+            delimiter=layout.delimiter,
+            quote_char='"' if layout.quoted else False,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        arrow_csv.ConvertOptions(column_types=types),
+    )
+
+
+def _mend(layout: Layout, rows: dict[int, str]) -> tuple[dict[int, list[str]], dict[int, str]]:
+    """Rows with too few fields, or with empty ones to spare, made to fit; and the others' faults."""
+    width = len(layout.names)
+    quoting = csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE
+    mended, faults = {}, {}
+    for place, row in rows.items():
+        try:
+            cells = next(csv.reader([row], delimiter=layout.delimiter, quoting=quoting), [])
+        except csv.Error as error:
+            faults[place] = f"the wrong number of fields ({error})"
+            continue
+        if any(map(str.strip, cells[width:])):
+            faults[place] = f"{len(cells)} fields where the header has {width}"
+        else:
+            mended[place] = cells[:width] + [""] * (width - len(cells))
+    return mended, faults

@@ -1,0 +1,56 @@
+"""Step 2: each chunk's distinct categories, then one tree and a number for each of them."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from catint_dask.arrays import Array, offsets_of, whole
+from catint_dask.catalog.outline import outline
+from catint_dask.catalog.paths import paths_of
+from catint_dask.catalog.records import filled
+from catint_dask.pipeline.reading.inputs import Chunk
+from catint_dask.pipeline.reading.job import Job, text_column
+from catint_dask.text.html import plain_text
+
+
+def list_categories(job: Job, chunk: Chunk) -> None:
+    """Write what the chunk says about categories, each thing once, and which row says which."""
+    table = job.records(chunk)
+    said = {
+        "path": paths_of(table, job.columns.category),
+        "category_id": filled(text_column(table, job.columns.category_id)),
+        "description": text_column(table, job.columns.category_description),
+    }
+    mention = np.zeros(len(table), np.int64)
+    for column in said.values():
+        if column.null_count < len(column):
+            codes = pc.dictionary_encode(column, null_encoding="encode").indices.to_numpy()
+            mention = mention * len(table) + codes
+    _, first, mention = np.unique(mention, return_index=True, return_inverse=True)
+    mentions = pa.table(said).take(first)
+    descriptions = filled(plain_text(whole(mentions["description"])))
+    job.scratch.write_table(
+        f"mentions-{chunk.name}", mentions.set_column(2, "description", descriptions)
+    )
+    job.scratch.write_arrays(f"said-{chunk.name}", {"mention": mention})
+
+
+def number_categories(job: Job, chunks: list[Chunk]) -> dict[str, Any]:
+    """Write the tree, and each mention's category. Returns facts."""
+    mentions = [job.scratch.read_table(f"mentions-{chunk.name}") for chunk in chunks]
+    found = outline(pa.concat_tables(mentions), job.request)
+    job.scratch.write_table("tree", found.tree.table)
+    starts = offsets_of(np.array([len(table) for table in mentions]))
+    for chunk, start, stop in zip(chunks, starts, starts[1:], strict=False):
+        job.scratch.write_arrays(
+            f"numbers-{chunk.name}", {"category": found.categories[start:stop]}
+        )
+    return {"separator": found.spelling.joiner, "problems": found.problems}
+
+
+def categories_of(job: Job, chunk: Chunk) -> Array:
+    """Each record's category, or one of the outline's negative codes."""
+    mention = job.scratch.read_arrays(f"said-{chunk.name}")["mention"]
+    return np.asarray(job.scratch.read_arrays(f"numbers-{chunk.name}")["category"][mention])

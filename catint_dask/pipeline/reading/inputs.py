@@ -1,0 +1,217 @@
+"""Step 1: whatever the catalog came as, it becomes chunks of records in the work folder."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from os import PathLike, fspath
+from typing import Any
+
+import pyarrow as pa
+
+from catint_dask.catalog.files import File, list_files
+from catint_dask.catalog.formats import Format, choose_format, parquet
+from catint_dask.catalog.options import Request
+from catint_dask.catalog.records import CHUNK_BYTES, CHUNK_ROWS, Block, cell_text, stack, strings
+from catint_dask.errors import CatintError
+from catint_dask.pipeline.run import Run
+from catint_dask.storage import Folder
+
+_FILES_PER_TASK = 250
+_SMALL_BLOCK = 1 << 20  # not worth a task of its own
+
+
+@dataclass(frozen=True)
+class Chunk:
+    name: str
+    size: int
+    rows: int = 0
+    schema: pa.Schema | None = None
+    parse: Callable[[bytes], pa.Table] | None = None  # set while it is still a block of bytes
+
+    @property
+    def file(self) -> str:
+        return f"records-{self.name}.arrow"
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    format: str
+    unit: str
+    files: list[str]
+    fingerprint: str
+    unpack: Callable[[Run, Folder], list[Chunk]]
+    skipped: int = 0
+
+
+def open_input(run: Run, catalog: Any, request: Request) -> Input:
+    if isinstance(catalog, str | PathLike):
+        return _from_files(fspath(catalog), request)
+    name = f"the {request.side} table"
+    if hasattr(catalog, "to_delayed"):
+        import dask
+
+        frames = catalog.to_delayed()
+        digests = run.compute(*(dask.delayed(_describe_frame)(frame) for frame in frames))
+        unpack = partial(_unpack_frames, frames, [rows for _, rows in digests])
+        return Input(name, "table", "row", [name], _digest(str(digests).encode()), unpack)
+    table = _as_table(catalog)
+    return Input(
+        name,
+        "table",
+        "row",
+        [name],
+        _describe_frame(table)[0],
+        lambda run, folder: _store_frame(folder, 0, 1, table),
+    )
+
+
+def fingerprint(files: Iterable[File]) -> str:
+    return _digest(ascii([(f.path, f.name, f.size, f.version) for f in files]).encode())
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _from_files(location: str, request: Request) -> Input:
+    from catint_dask.catalog.files import redact
+
+    listed = list_files(location)
+    chosen, files = choose_format(listed, request)
+    files = [replace(file, number=number) for number, file in enumerate(files)]
+    return Input(
+        redact(location),
+        chosen.name,
+        chosen.unit,
+        [file.name for file in files],
+        fingerprint(files),
+        partial(_unpack_files, chosen, files, request),
+        max(0, len(listed) - len(files)),
+    )
+
+
+def _unpack_files(
+    chosen: Format, files: list[File], request: Request, run: Run, folder: Folder
+) -> list[Chunk]:
+    readers: list[Callable[[], Iterable[pa.Table | Block]]] = []
+    for group in group_files(files):
+        if chosen.name == "parquet" and len(group) == 1:
+            sections = parquet.sections(group[0])
+            readers += [partial(parquet.read, group[0], request, groups) for groups in sections]
+        else:
+            readers.append(partial(_read_files, chosen, group, request))
+    chunks = [c for stored in run.map(partial(_unpack, folder), enumerate(readers)) for c in stored]
+    parsed = iter(run.map(partial(_parse, folder), [chunk for chunk in chunks if chunk.parse]))
+    return [next(parsed) if chunk.parse else chunk for chunk in chunks]
+
+
+def group_files(files: list[File]) -> list[list[File]]:
+    """Neighbouring files that are worth a task together."""
+    groups: list[list[File]] = []
+    size = 0
+    for file in files:
+        if not groups or len(groups[-1]) == _FILES_PER_TASK or size + file.size > CHUNK_BYTES // 2:
+            groups.append([])
+            size = 0
+        groups[-1].append(file)
+        size += file.size
+    return groups
+
+
+def _read_files(chosen: Format, files: list[File], request: Request) -> Iterator[pa.Table | Block]:
+    for file in files:
+        yield from chosen.read(file, request)
+
+
+def _unpack(
+    folder: Folder, task: tuple[int, Callable[[], Iterable[pa.Table | Block]]]
+) -> list[Chunk]:
+    number, read = task
+    chunks = []
+    for index, item in enumerate(_coalesce(read())):
+        name = f"{number}-{index}"
+        if isinstance(item, Block):
+            with folder.create(f"scratch/block-{name}") as file:
+                file.write(item.data)
+            chunks.append(Chunk(name, len(item.data), parse=item.parse))
+        else:
+            chunks.append(_store(folder, name, item))
+    return chunks
+
+
+def _coalesce(items: Iterable[pa.Table | Block]) -> Iterator[pa.Table | Block]:
+    """Join small neighbours, so that many small files make few chunks."""
+    held: list[pa.Table] = []
+    size = rows = 0
+    for item in items:
+        if isinstance(item, Block) and len(item.data) < _SMALL_BLOCK:
+            item = item.parse(item.data)
+        if not isinstance(item, Block):
+            held.append(item)
+            size, rows = size + item.nbytes, rows + len(item)
+        if held and (isinstance(item, Block) or size > 0.9 * CHUNK_BYTES or rows >= CHUNK_ROWS):
+            yield stack(held)
+            held, size, rows = [], 0, 0
+        if isinstance(item, Block):
+            yield item
+    if held:
+        yield stack(held)
+
+
+def _parse(folder: Folder, chunk: Chunk) -> Chunk:
+    assert chunk.parse
+    system, path = folder.locate(f"scratch/block-{chunk.name}")
+    return _store(folder, chunk.name, chunk.parse(system.cat_file(path)))
+
+
+def _store(folder: Folder, name: str, table: pa.Table) -> Chunk:
+    chunk = Chunk(name, table.nbytes, len(table), table.schema)
+    folder.write_table(chunk.file, table.combine_chunks())
+    return chunk
+
+
+def _as_table(frame: Any) -> pa.Table:
+    if hasattr(frame, "iloc"):
+        if any(frame.index.names):
+            frame = frame.reset_index(allow_duplicates=True)
+        columns = [_from_series(frame.iloc[:, at]) for at in range(frame.shape[1])]
+        return pa.table(columns, [str(name) for name in frame.columns])
+    if hasattr(frame, "__arrow_c_stream__"):
+        return pa.table(frame)
+    raise CatintError(
+        f"A catalog is a path, an Arrow table or a data frame, not a {type(frame).__name__}."
+    )
+
+
+def _from_series(series: Any) -> pa.Array:
+    try:
+        return pa.array(series, from_pandas=True)
+    except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):  # values of mixed types
+        cells = zip(series, series.isna(), strict=True)
+        return strings([None if missing else cell_text(cell) for cell, missing in cells])
+
+
+def _describe_frame(frame: Any) -> tuple[str, int]:
+    """A hash of the content, and the number of rows."""
+    table = _as_table(frame)
+    digest = hashlib.sha256(table.schema.serialize())
+    for piece in parquet.from_table(table, 0):
+        for batch in piece.to_batches():
+            digest.update(batch.serialize())
+    return digest.hexdigest(), len(table)
+
+
+def _store_frame(folder: Folder, number: int, place: int, frame: Any) -> list[Chunk]:
+    return _unpack(folder, (number, partial(parquet.from_table, _as_table(frame), 0, place)))
+
+
+def _unpack_frames(frames: list[Any], rows: list[int], run: Run, folder: Folder) -> list[Chunk]:
+    import dask
+
+    store = [
+        dask.delayed(partial(_store_frame, folder, number, 1 + sum(rows[:number])))(frame)
+        for number, frame in enumerate(frames)
+    ]
+    return [chunk for stored in run.compute(*store) for chunk in stored]

@@ -1,0 +1,123 @@
+"""Step 3: each record is cleaned, identified and sent towards its document's part."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from catint_dask.arrays import Array, whole
+from catint_dask.catalog.identity import identify
+from catint_dask.catalog.outline import NO_CATEGORY, OUTSIDE_BRANCH, UNKNOWN_ID
+from catint_dask.catalog.records import (
+    FAULT,
+    FILE,
+    PLACE,
+    RESERVED,
+    as_text,
+    filled,
+    is_true,
+    strings,
+    text,
+)
+from catint_dask.pipeline.reading.categories import categories_of
+from catint_dask.pipeline.reading.inputs import Chunk
+from catint_dask.pipeline.reading.job import Job, text_column
+from catint_dask.pipeline.reading.shuffle import send
+from catint_dask.text.html import page_text, plain_text
+
+
+@dataclass(frozen=True)
+class Tally:
+    rows: int  # records that are a document in a category
+    declared: int  # records that only declare a category
+    rejected: int
+    outside: int  # of the branch
+    text_bytes: int
+    given_ids: int
+    url_ids: int
+
+
+def clean_rows(job: Job, buckets: int, task: tuple[int, Chunk]) -> Tally:
+    number, chunk = task
+    table, category = job.records(chunk), categories_of(job, chunk)
+    record = np.flatnonzero(category != OUTSIDE_BRANCH)
+    if len(record) < len(table):
+        table, category = table.take(record), category[record]
+    ids, urls = (filled(text_column(table, name)) for name in (job.columns.id, job.columns.url))
+    titles, texts, faults = _contents(job, table)
+    sizes = pc.binary_length(titles).to_numpy() + pc.binary_length(texts).to_numpy()
+    is_document = (sizes > 0) | is_true(pc.or_(ids.is_valid(), urls.is_valid()))
+
+    empty = ~is_document & (category == NO_CATEGORY)
+    empty[empty] = _has_cells(table.filter(empty))
+    for wrong, reason in [
+        (category == UNKNOWN_ID, "no category has its category id"),
+        (empty, "no category, id, URL, title or text"),
+        (is_document & (category < 0) & (job.request.side == "destination"), "no category"),
+    ]:
+        faults = pc.coalesce(faults, pc.if_else(wrong, text(reason), text(None)))
+    rejected = is_true(faults.is_valid())
+    if rejected.any():
+        report = pa.table({"file": table[FILE], "place": table[PLACE], "reason": faults})
+        job.scratch.write_table(f"rejected-{number}", report.filter(rejected))
+
+    used = is_document & ~rejected
+    rows = pa.table(
+        {
+            "id": identify(ids, urls, titles, texts),
+            "url": urls,
+            "title": titles,
+            "text": texts,
+            "category": category.astype(np.int32),
+            "guess": is_true(pc.equal(text_column(table, job.columns.status), "auto")),
+            "chunk": np.full(len(table), number, np.int32),
+            "row": np.cumsum(used) - 1,
+        }
+    )
+    if not used.all():
+        rows = rows.filter(used)
+    keys = rows.select(["id", "category"]).append_column("record", pa.array(record[used]))
+    job.folder.write_table(f"keys-{chunk.name}.arrow", keys)
+    send(job.scratch, f"rows-{number}", rows, "id", buckets)
+    declared = category[~is_document & ~rejected & (category >= 0)]
+    job.scratch.write_arrays(f"listed-{number}", {"categories": declared})
+    given = is_true(ids.is_valid())
+    return Tally(
+        rows=len(rows),
+        declared=len(declared),
+        rejected=int(rejected.sum()),
+        outside=chunk.rows - len(table),
+        text_bytes=int(sizes[used].sum()),
+        given_ids=int((given & used).sum()),
+        url_ids=int((is_true(urls.is_valid()) & ~given & used).sum()),
+    )
+
+
+def _contents(job: Job, table: pa.Table) -> tuple[pa.Array, pa.Array, pa.Array]:
+    """Each record's title and text, never null, and its fault."""
+    titles = plain_text(text_column(table, job.columns.title).fill_null(""))
+    texts = [plain_text(as_text(table[name]).fill_null("")) for name in job.columns.text]
+    faults = whole(table[FAULT])
+    if job.columns.html:
+        pages = [
+            page_text(page) if page else ("", "")
+            for page in as_text(table[job.columns.html]).to_pylist()
+        ]
+        titles = pc.coalesce(filled(titles), strings([title for title, _ in pages]))
+        texts.append(strings([body for _, body in pages]))
+    return titles, join_texts(texts or [pa.repeat(text(""), len(table))]), faults
+
+
+def join_texts(texts: list[pa.Array]) -> pa.Array:
+    if len(texts) == 1:
+        return texts[0]
+    return pc.utf8_trim_whitespace(pc.binary_join_element_wise(*texts, text("\n")))
+
+
+def _has_cells(table: pa.Table) -> Array:
+    """Which rows are not blank."""
+    found = np.zeros(len(table), bool)
+    for name in set(table.column_names) - set(RESERVED) if len(table) else ():
+        found |= is_true(filled(as_text(table[name])).is_valid())
+    return found

@@ -1,0 +1,29 @@
+"""A shuffle by ranges of a key's hash, where senders need not know how many will receive."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from catint_dask.arrays import Array, hash_strings
+from catint_dask.storage import Folder
+
+
+def share_of(hashes: Array, shares: int) -> Array:
+    """Which of so many equal ranges each hash is in."""
+    return np.asarray(((hashes >> np.uint64(32)) * np.uint64(shares)) >> np.uint64(32))
+
+
+def send(folder: Folder, name: str, table: pa.Table, key: str, buckets: int) -> None:
+    hashes = hash_strings(table[key])
+    table = table.append_column("hash", pa.array(hashes))
+    folder.write_buckets(name, table, share_of(hashes, buckets), buckets)
+
+
+def receive(folder: Folder, names: Sequence[str], buckets: int, part: int, parts: int) -> pa.Table:
+    """The rows whose `hash` is in one of `parts` ranges. Those of one key keep their order."""
+    overlapping = range(part * buckets // parts, -(-(part + 1) * buckets // parts))
+    table = pa.concat_tables(folder.read_bucket(names, bucket) for bucket in overlapping)
+    if buckets % parts:
+        table = table.filter(share_of(table["hash"].to_numpy(), parts) == part)
+    return table

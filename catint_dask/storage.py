@@ -1,15 +1,18 @@
 """A folder of tables, arrays and JSON on any fsspec file system.
 
-Files appear whole or not at all, so a task may die or run twice. Local files are read by
-memory map: only the pages that a task touches take memory, and processes share them.
+Files appear whole or not at all, so a task may die or run twice. Files are read by memory
+map, remote ones through a local copy: only the pages that a task touches take memory.
 """
 
 import json
 import mmap
+import struct
+import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,7 +21,9 @@ import numpy as np
 import pyarrow as pa
 from fsspec.implementations.local import LocalFileSystem
 
+from catint_dask import downloads
 from catint_dask.arrays import Array, offsets_of, whole
+from catint_dask.traffic import Traffic, count
 
 _ALIGNMENT = 64
 
@@ -61,16 +66,18 @@ class Folder:
         """Write a file that takes its name only once it is complete."""
         system, path = self.locate(name)
         if not isinstance(system, LocalFileSystem):
-            file = system.open(path, "wb", autocommit=False)
-            with file:
-                yield file
-            file.commit()
+            with tempfile.NamedTemporaryFile(prefix="catint-") as spool:
+                with Path(spool.name).open("wb") as file:
+                    yield file
+                system.put_file(spool.name, path)  # an object store shows it only when whole
+                count(Traffic(written=Path(spool.name).stat().st_size))
             return
         draft = Path(f"{path}.{uuid.uuid4().hex}.draft")
         draft.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as file:
                 yield file
+            count(Traffic(written=draft.stat().st_size))
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
@@ -92,24 +99,31 @@ class Folder:
         return table if columns is None else table.select(columns)
 
     def write_buckets(self, name: str, table: pa.Table, bucket: Array, buckets: int) -> None:
-        """The sending half of a shuffle: write the rows grouped by `bucket`, in stable order."""
+        """The sending half of a shuffle: write the rows grouped by `bucket`, in stable order.
+
+        The file holds where each bucket starts, then each bucket as an Arrow stream of its own.
+        """
         bucket = bucket.astype(np.min_scalar_type(buckets))  # small integers get a radix sort
         grouped = table.take(np.argsort(bucket, kind="stable"))
         batch = pa.record_batch([whole(column) for column in grouped.columns], schema=table.schema)
-        counts = np.bincount(bucket, minlength=buckets)
-        with self.create(name) as file, pa.ipc.new_file(file, table.schema) as writer:
-            for start, count in zip(offsets_of(counts), counts, strict=False):
-                writer.write_batch(batch.slice(start, count))
+        edges = offsets_of(np.bincount(bucket, minlength=buckets))
+        starts = np.zeros(len(edges), "<i8")
+        with self.create(name) as file:
+            starts[0] = file.seek(starts.nbytes)
+            for number, (start, stop) in enumerate(pairwise(edges), 1):
+                with pa.ipc.new_stream(file, table.schema) as writer:
+                    writer.write_batch(batch.slice(start, stop - start))
+                starts[number] = file.tell()
+            file.seek(0)
+            file.write(starts.tobytes())
 
     def read_bucket(self, names: Iterable[str], bucket: int) -> pa.Table:
         """The receiving half of a shuffle: one bucket's rows from each file, in order."""
-        batches = []
-        for name in names:
-            system, path = self.locate(name)
-            local = isinstance(system, LocalFileSystem)
-            with pa.memory_map(path) if local else system.open(path, cache_type="none") as file:
-                batches.append(pa.ipc.open_file(file).get_batch(bucket))
-        return pa.Table.from_batches(batches)
+        system, root = self.locate()
+        paths = [f"{root}/{name}" for name in names]
+        edges = _read_ranges(system, paths, [(8 * bucket, 8 * bucket + 16)] * len(paths))
+        streams = _read_ranges(system, paths, [struct.unpack("<2q", pair) for pair in edges])
+        return pa.Table.from_batches([next(pa.ipc.open_stream(stream)) for stream in streams])
 
     def write_arrays(self, name: str, arrays: Mapping[str, Array]) -> None:
         """One file: a line of JSON with each array's type and shape, then their aligned bytes."""
@@ -132,10 +146,29 @@ class Folder:
             at += arrays[key].nbytes
         return arrays
 
-    def _contents(self, name: str) -> mmap.mmap | bytearray:
-        # Writable, though never written: Numba would compile again for read-only arrays.
+    def _contents(self, name: str) -> mmap.mmap:
         system, path = self.locate(name)
-        if not isinstance(system, LocalFileSystem):
-            return bytearray(system.cat_file(path))
-        with Path(path).open("rb") as file:
-            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        if isinstance(system, LocalFileSystem):
+            with Path(path).open("rb") as file:
+                contents = downloads.map_file(file)
+        else:
+            contents = downloads.mapped(system, path, self.seal or system.ukey(path))
+        count(Traffic(read=len(contents), files={path: len(contents)}))
+        return contents
+
+
+def _read_ranges(
+    system: fsspec.AbstractFileSystem, paths: list[str], ranges: list[tuple[int, int]]
+) -> list[pa.Buffer]:
+    """A range of bytes from each file. An object store is asked for all of them at once."""
+    size = sum(stop - start for start, stop in ranges)
+    local = isinstance(system, LocalFileSystem)
+    count(Traffic(read=size, pieces=size, downloaded=0 if local else size))
+    if not local:
+        starts, stops = [start for start, _ in ranges], [stop for _, stop in ranges]
+        return list(map(pa.py_buffer, system.cat_ranges(paths, starts, stops, on_error="raise")))
+    pieces = []
+    for path, (start, stop) in zip(paths, ranges, strict=True):
+        with pa.memory_map(path) as file:  # unlike Python's maps, Arrow's keep no descriptor
+            pieces.append(file.read_buffer()[start:stop])
+    return pieces

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from catint_dask import downloads
 from catint_dask.errors import CatintError
 from catint_dask.pipeline.engine import ClusterError, Engine, open_threads
 from catint_dask.pipeline.progress import Progress, open_progress
@@ -71,6 +72,8 @@ def open_run(
             "The disk is full. Free some space, then run the same command again: "
             "it resumes from the last finished stage."
         ) from error
+    finally:
+        downloads.forget()
 
 
 def _open_engine(work: Folder, where: Where, progress: Progress) -> AbstractContextManager[Engine]:

@@ -54,6 +54,8 @@ class _TrainingOptions(ClusterOptions, total=False):
     prior_variance: float
     max_passes: int
     tolerance: float
+    ranking: Literal["evidence", "classifier"]
+    task_size: int
 
 
 class ModelOptions(CatalogOptions, _TrainingOptions, total=False):
@@ -64,7 +66,6 @@ class JobOptions(_TrainingOptions, total=False):
     """For a function that files one catalog into another."""
 
     source_lambda: float
-    ranking: Literal["evidence", "classifier"]
     link: Literal["auto", "id", "url", "none"]
     min_confidence: float
     runners_up: int

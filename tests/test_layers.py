@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).resolve().parents[1] / "catint_dask"
-LAYERS = "catalog text expansion maxent placement evaluation output pipeline cli".split()  # noqa: SIM905
+LAYERS = "catalog text expansion maxent placement evaluation output madeup pipeline cli".split()  # noqa: SIM905
 MODULES = {path.relative_to(PACKAGE).as_posix(): path for path in sorted(PACKAGE.rglob("*.py"))}
 
 

@@ -25,9 +25,9 @@ def test_flags_beat_the_file_and_the_file_beats_the_preset(config):
 
 
 def test_reading_options_are_layered_for_each_side(config):
-    file = config('[source]\nbranch = "A"\ntitle_column = "t"\n[destination]\nbranch = "B"')
+    file = config('[source]\nbranch = "A"\ntitle = "t"\n[destination]\nbranch = "B"')
     settings = load_settings(None, file, source_branch="C")
-    assert settings.source == ReadOptions(branch="C", title_column="t")
+    assert settings.source == ReadOptions(branch="C", title="t")
     assert settings.destination == ReadOptions(branch="B")
 
 

@@ -1,0 +1,1 @@
+"""report.html: bounded summaries of a run, and the page that shows them."""

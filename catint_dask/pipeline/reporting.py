@@ -1,0 +1,93 @@
+"""Gather what report.html shows, part by part. Only counts and excerpts reach the client."""
+
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from catint_dask import __version__
+from catint_dask.arrays import Array
+from catint_dask.output.report import content, page
+from catint_dask.output.report.tally import Plan, Tally, branches, tally, total
+from catint_dask.output.tables import first_of
+from catint_dask.pipeline.run import Run
+from catint_dask.pipeline.stored import STATUSES, Catalog, Placed
+from catint_dask.pipeline.training import Model
+from catint_dask.settings import Settings
+from catint_dask.storage import Folder
+
+
+def write_report(
+    run: Run,
+    source: Catalog,
+    model: Model,
+    placed: Placed,
+    settings: Settings,
+    folder: Folder,
+    *,
+    names: tuple[str, str],
+    review: pa.Table,
+) -> None:
+    """`review` has the `part` and `row` of the documents that need a person, in order."""
+    source_tree, destination_tree, mapping = source.tree(), model.catalog.tree(), placed.mapping()
+    expected = placed.stage.facts["expected_accuracy"]
+    plan = Plan(
+        statuses=STATUSES,
+        thresholds=tuple(entry["threshold"] for entry in expected),
+        shown=content.categories_to_show(source_tree, mapping),
+        source_branches=branches(source_tree),
+        destination_branches=branches(destination_tree),
+    )
+    counts = total(run.map(partial(_tally_part, source, placed, plan), source.parts))
+    queue = review.slice(0, content.MOST_QUEUED)
+    parts, rows = (
+        np.concatenate([queue[name].to_numpy(), counts.examples[name]]) for name in ("part", "row")
+    )
+    excerpts = _excerpts(run, source, placed, parts, rows)
+    findings = content.Findings(
+        about={
+            "key": placed.stage.key,
+            "version": __version__,
+            "names": names,
+            "separators": [side.stage.facts["separator"] for side in (source, model.catalog)],
+            "destinationDocuments": model.catalog.size,
+            "minConfidence": settings.min_confidence,
+            "expected": expected,
+        },
+        source=source_tree,
+        destination=destination_tree,
+        mapping=mapping,
+        plan=plan,
+        tally=counts,
+        queue=excerpts.slice(0, len(queue)),
+        examples=excerpts.slice(len(queue)),
+        keywords=model.keywords,
+    )
+    with folder.create("report.html") as file:
+        file.write(page.render(findings))
+
+
+def _tally_part(source: Catalog, placed: Placed, plan: Plan, part: int) -> Tally:
+    placements = placed.placements(part)
+    return tally(
+        plan,
+        part,
+        source=first_of(source.documents(part, ["categories"])["categories"]),
+        destination=first_of(placements["categories"]),
+        confidence=first_of(placements["confidences"]),
+        status=placements["status"].to_numpy(),
+    )
+
+
+def _excerpts(run: Run, source: Catalog, placed: Placed, parts: Array, rows: Array) -> pa.Table:
+    """An excerpt of each of these documents, in the order given."""
+    wanted = [(part, rows[parts == part]) for part in source.parts]
+    by_part = pa.concat_tables(run.map(partial(_excerpt_part, source, placed), wanted))
+    return by_part.take(np.argsort(np.argsort(parts, kind="stable")))
+
+
+def _excerpt_part(source: Catalog, placed: Placed, wanted: tuple[int, Array]) -> pa.Table:
+    part, rows = wanted
+    documents = source.documents(part, ["id", "title", "text", "url", "categories"]).take(rows)
+    placements = placed.placements(part).take(rows)
+    return content.excerpts(documents, first_of(documents["categories"]), placements)

@@ -33,7 +33,9 @@ class CatalogOptions(ClusterOptions, total=False):
     branch: str | None
     descriptions: str | None
     crawl: Sequence[str]
-    format: Literal["auto", "parquet", "csv", "json", "excel", "taxonomy", "dmoz", "curlie", "pages"]
+    format: Literal[
+        "auto", "parquet", "csv", "json", "excel", "taxonomy", "dmoz", "curlie", "pages"
+    ]
     encoding: str | None
     delimiter: str | None
     sheet: str | None
@@ -82,7 +84,9 @@ class JobOptions(_TrainingOptions, total=False):
     source_branch: str | None
     source_descriptions: str | None
     source_crawl: Sequence[str]
-    source_format: Literal["auto", "parquet", "csv", "json", "excel", "taxonomy", "dmoz", "curlie", "pages"]
+    source_format: Literal[
+        "auto", "parquet", "csv", "json", "excel", "taxonomy", "dmoz", "curlie", "pages"
+    ]
     source_encoding: str | None
     source_delimiter: str | None
     source_sheet: str | None
@@ -97,7 +101,9 @@ class JobOptions(_TrainingOptions, total=False):
     destination_branch: str | None
     destination_descriptions: str | None
     destination_crawl: Sequence[str]
-    destination_format: Literal["auto", "parquet", "csv", "json", "excel", "taxonomy", "dmoz", "curlie", "pages"]
+    destination_format: Literal[
+        "auto", "parquet", "csv", "json", "excel", "taxonomy", "dmoz", "curlie", "pages"
+    ]
     destination_encoding: str | None
     destination_delimiter: str | None
     destination_sheet: str | None

@@ -1,6 +1,8 @@
 """Write the files that follow from the settings: `python scripts/generate.py`."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 from pydantic.fields import FieldInfo
@@ -66,11 +68,13 @@ def annotations(fields: dict[str, FieldInfo]) -> str:
 
 def options_module() -> str:
     sides = {f"{side}_{name}": field for side in SIDES for name, field in READING.items()}
-    return OPTIONS.format(
+    module = OPTIONS.format(
         reading=annotations(READING),
         training=annotations(TRAINING),
         job=annotations(PLACING | sides),
     )
+    formatter = [sys.executable, "-m", "ruff", "format", "-"]
+    return subprocess.check_output(formatter, input=module, text=True, cwd=REPOSITORY)
 
 
 def generated() -> dict[Path, str]:

@@ -47,6 +47,12 @@ class ModelSettings(_Section):
     tolerance: float = Field(
         1e-3, ge=0, lt=1, description="A fit ends when a pass gains less than this share."
     )
+    ranking: Literal["evidence", "classifier"] = Field(
+        "evidence", description="Rank categories on all the evidence, or by the classifier alone."
+    )
+    task_size: int = Field(
+        4_000_000, ge=100, le=20_000_000, description="Term values in one chunk of training data."
+    )
 
 
 class Settings(ModelSettings):
@@ -54,9 +60,6 @@ class Settings(ModelSettings):
 
     source_lambda: float = Field(
         0.2, ge=0, le=1, description="Share of a source vector that its labels get."
-    )
-    ranking: Literal["evidence", "classifier"] = Field(
-        "evidence", description="Rank categories on all the evidence, or by the classifier alone."
     )
     link: Literal["auto", "id", "url", "none"] = Field(
         "auto", description="What shows that a document is in both catalogs."

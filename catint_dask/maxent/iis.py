@@ -1,0 +1,202 @@
+"""Improved Iterative Scaling with a Gaussian prior, plain or accelerated.
+
+It maximises `w . observed - sum of log z - w . w / (2 * variance)`. A plain step moves each
+weight by the `delta` that solves
+
+    observed = expected * exp(delta * f#) + (w + delta) / variance
+
+With f# the largest feature sum among the term's documents, no step can lower the objective.
+Accelerated IIS takes one such step, then limited-memory quasi-Newton steps that start from IIS's
+own curvature, `expected * f# + 1 / variance`, under a line search.
+
+The solver never sees the documents: `advance` takes one pass's sums and leaves the next weights
+to try. So those sums may come from one array or from many workers.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from catint_dask.arrays import Array, kernel
+from catint_dask.matrices import Rows
+from catint_dask.maxent.passes import expect
+
+_MEMORY = 3
+
+# Rows of `State.vectors`. The steps and the changes of gradient follow, in a ring each.
+_TRIAL, _BEST, _GRADIENT, _STEPS = range(4)
+_CHANGES = _STEPS + _MEMORY
+# Places in `State.numbers`. Each remembered pair's curvature follows, then room to work in.
+_PASSES, _VALUE, _SLOPE, _PAIRS, _STATUS, _CURVATURES = range(6)
+_SHARES = _CURVATURES + _MEMORY
+
+RUNNING, CONVERGED, STOPPED_SHORT = range(3)
+
+
+class Rule(NamedTuple):
+    variance: float
+    accelerated: bool
+    max_passes: int
+    tolerance: float
+
+
+class State(NamedTuple):
+    vectors: Array
+    numbers: Array
+
+    @classmethod
+    def start(cls, size: int) -> "State":
+        vectors = np.empty((_CHANGES + _MEMORY, size), np.float32)
+        vectors[:_STEPS] = 0
+        return cls(vectors, np.zeros(_SHARES + _MEMORY))
+
+    @property
+    def trial(self) -> Array:
+        """The weights for the next pass."""
+        return np.asarray(self.vectors[_TRIAL])
+
+    @property
+    def best(self) -> Array:
+        return np.asarray(self.vectors[_BEST])
+
+    @property
+    def value(self) -> float:
+        """The penalised log likelihood of the best weights."""
+        return float(self.numbers[_VALUE])
+
+    @property
+    def passes(self) -> int:
+        return int(self.numbers[_PASSES])
+
+    @property
+    def status(self) -> int:
+        return int(self.numbers[_STATUS])
+
+
+def solve(rows: Rows, observed: Rows, sums: Array, exclusive: bool, rule: Rule) -> State:
+    """Fit a problem that is held whole."""
+    state = State.start(len(sums))
+    model, expected = (observed[0], observed[1], state.trial), np.empty_like(sums)
+    while state.numbers[_STATUS] == RUNNING:
+        log_z = expect(rows, model, exclusive, expected)
+        advance(*state, observed[2], sums, expected, log_z, *rule)
+    return state
+
+
+@kernel
+def _dot(left: Array, right: Array) -> float:
+    total = np.float32(0)
+    for at in range(len(left)):
+        total += left[at] * right[at]
+    return float(total)
+
+
+@kernel
+def _add(target: Array, source: Array, factor: float) -> None:
+    scale = np.float32(factor)
+    for at in range(len(target)):
+        target[at] += scale * source[at]
+
+
+@kernel
+def advance(
+    vectors: Array,
+    numbers: Array,
+    observed: Array,
+    sums: Array,
+    expected: Array,
+    log_z: float,
+    variance: float,
+    accelerated: bool,
+    max_passes: int,
+    tolerance: float,
+) -> None:
+    """Take in the pass over the trial weights, and set the next trial. `expected` is used up."""
+    trial, best, gradient = vectors[_TRIAL], vectors[_BEST], vectors[_GRADIENT]
+    size, precision = len(trial), np.float32(1 / variance)
+    value = -log_z
+    for at in range(size):
+        weight = np.float64(trial[at])
+        value += weight * (observed[at] - 0.5 * weight / variance)
+    numbers[_PASSES] += 1
+    is_first, gain, slope = numbers[_PASSES] == 1, value - numbers[_VALUE], numbers[_SLOPE]
+    if numbers[_PASSES] >= max_passes:
+        numbers[_STATUS] = STOPPED_SHORT
+
+    if not is_first and not gain > 1e-4 * slope:
+        if slope <= max(tolerance, 1e-7) * abs(numbers[_VALUE]):
+            numbers[_STATUS] = CONVERGED
+        # Back off to the top of the parabola through what is known.
+        shrink = np.float32(max(0.1, 0.5 * slope / (slope - gain)) if gain < slope else 0.1)
+        for at in range(size):
+            trial[at] = best[at] + shrink * (trial[at] - best[at])
+        numbers[_SLOPE] *= shrink
+        return
+
+    pairs = int(numbers[_PAIRS])
+    step, change = vectors[_STEPS + pairs % _MEMORY], vectors[_CHANGES + pairs % _MEMORY]
+    for at in range(size):
+        step[at] = trial[at] - best[at]
+        best[at] = trial[at]
+    for at in range(size):
+        change[at] = gradient[at]
+        gradient[at] = observed[at] - expected[at] - precision * best[at]
+        change[at] -= gradient[at]
+    numbers[_VALUE] = value
+    # The first step is too cautious for its gain to say that the top is near.
+    if numbers[_PASSES] > 2 and gain <= tolerance * abs(value):
+        numbers[_STATUS] = CONVERGED
+    if numbers[_STATUS] != RUNNING:
+        return
+
+    curvature = _dot(step, change)
+    if not accelerated or curvature <= 0:
+        numbers[_PAIRS] = numbers[_SLOPE] = 0
+        for at in range(size):
+            trial[at] += _scaling_step(
+                observed[at] - precision * best[at], expected[at], sums[at], precision
+            )
+        return
+
+    numbers[_CURVATURES + pairs % _MEMORY] = curvature
+    numbers[_PAIRS] = pairs + 1
+    inverse, spread = expected, np.float32(0)
+    for at in range(size):
+        inverse[at] = np.float32(1) / (expected[at] * sums[at] + precision)
+        spread += change[at] * change[at] * inverse[at]
+    direction, scale = trial, np.float32(curvature / spread)
+    for at in range(size):
+        direction[at] = gradient[at]
+    oldest = max(0, pairs + 1 - _MEMORY)
+    for pair in range(pairs, oldest - 1, -1):
+        slot = pair % _MEMORY
+        share = _dot(vectors[_STEPS + slot], direction) / numbers[_CURVATURES + slot]
+        numbers[_SHARES + slot] = share
+        _add(direction, vectors[_CHANGES + slot], -share)
+    for at in range(size):
+        direction[at] *= scale * inverse[at]
+    for pair in range(oldest, pairs + 1):
+        slot = pair % _MEMORY
+        share = _dot(vectors[_CHANGES + slot], direction) / numbers[_CURVATURES + slot]
+        _add(direction, vectors[_STEPS + slot], numbers[_SHARES + slot] - share)
+    numbers[_SLOPE] = _dot(direction, gradient)
+    _add(trial, best, 1.0)
+
+
+@kernel
+def _scaling_step(wanted: float, expected: float, total: float, precision: float) -> float:
+    """The root of `wanted - expected * exp(delta * total) - delta * precision`.
+
+    The function is concave and falling, so Newton's method closes in from above.
+    """
+    delta = (wanted - expected) / (expected * total + precision)
+    if wanted > expected > 0:
+        delta = min(delta, math.log(wanted / expected) / total)
+    for _ in range(50):
+        grown = expected * math.exp(min(delta * total, np.float32(80)))
+        move = (wanted - grown - delta * precision) / (grown * total + precision)
+        delta += move
+        if abs(move) <= 0.03 * abs(delta):
+            break
+    return delta

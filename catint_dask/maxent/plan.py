@@ -1,0 +1,59 @@
+"""Divide the tree's classifiers into shards of about equal work."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from catint_dask.arrays import Array, offsets_of
+from catint_dask.catalog.tree import Tree
+
+# Costs are in term values read. These say what the other kinds of work are worth in those.
+_OUTCOMES_PER_VALUE = 4
+_FIXED_COST = 300
+_LEAST_SHARDS = 6
+
+
+class Shard(NamedTuple):
+    """The classifiers of categories `first..last`, which learn from rows `start:stop`.
+
+    With more than one chunk it is a single large category. Otherwise it is a pack of whole
+    subtrees, or the top of one.
+    """
+
+    first: int
+    last: int
+    start: int
+    stop: int
+    chunks: int
+    cost: float
+
+
+def plan_shards(
+    tree: Tree, rows: Array, entries: int, task_size: int, chunked: bool
+) -> list[Shard]:
+    """`rows` counts each category's own rows; `entries` is the number of term values in all."""
+    offsets = offsets_of(rows)
+    inner = np.flatnonzero(~tree.is_leaf)
+    children = np.bincount(tree.parent[1:], minlength=len(tree))[inner]
+    below = tree.subtree_sums(rows)[inner]
+    cost = _FIXED_COST + below * (entries / offsets[-1] + children / _OUTCOMES_PER_VALUE)
+    chunks = np.where(
+        chunked & (cost > 2 * task_size), np.minimum(np.ceil(cost / task_size), below), 1
+    )
+
+    pack_cost = min(2 * task_size, max(cost.sum() / _LEAST_SHARDS, task_size / 20))
+    alone = (chunks > 1) | (cost > pack_cost)
+    pack = np.cumsum(np.where(alone, 0, cost)) // pack_cost
+    cuts = np.flatnonzero(alone[1:] | alone[:-1] | (np.diff(pack) > 0)) + 1
+    return [
+        Shard(
+            int(inner[start]),
+            int(inner[stop - 1]),
+            int(offsets[inner[start]]),
+            int(offsets[tree.end[inner[start:stop]].max()]),
+            int(chunks[start]),
+            float(cost[start:stop].sum()),
+        )
+        for start, stop in pairwise([0, *cuts, len(inner)])
+    ]

@@ -1,0 +1,159 @@
+"""The stage that sorts the destination's vectors by category, into blocks of equal size."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from scipy.sparse import csr_array
+
+from catint_dask.arrays import Array, as_lists, offsets_of, owners, ragged
+from catint_dask.catalog.tree import ROOT, Tree
+from catint_dask.expansion.labels import path_labels
+from catint_dask.matrices import matrix, pack, stack, unpack
+from catint_dask.pipeline.run import Facts, Run, Stage
+from catint_dask.pipeline.vectors import Vectors
+from catint_dask.storage import Folder
+
+_LABELS = -1  # the batch of stand-ins for empty categories, beside the parts of documents
+NO_DOCUMENT = -1
+
+
+@dataclass(frozen=True)
+class Block:
+    """A row for each (document, category), sorted by category."""
+
+    text: csr_array
+    category: Array
+    filed: csr_array  # rows x categories: all those of the row's document
+    document: Array  # its first row in the catalog, which names it; NO_DOCUMENT for a label
+
+    def take(self, rows: Array | slice) -> "Block":
+        return Block(self.text[rows], self.category[rows], self.filed[rows], self.document[rows])
+
+    def without(self, documents: Array) -> "Block":
+        hidden = np.isin(self.document, documents)
+        return self.take(np.flatnonzero(~hidden)) if hidden.any() else self
+
+
+@dataclass(frozen=True)
+class Sorted:
+    stage: Stage
+
+    @property
+    def offsets(self) -> Array:
+        """Where each block starts among all rows, and where the last one ends."""
+        return offsets_of(np.array(self.stage.facts["rows"]))
+
+    @property
+    def blocks(self) -> range:
+        return range(len(self.stage.facts["rows"]))
+
+    def block(self, number: int) -> Block:
+        arrays = self.stage.folder.read_arrays(f"block-{number}")
+        text, filed = unpack("text", arrays), unpack("filed", arrays)
+        return Block(text, arrays["category"], filed, arrays["document"])
+
+    def titles(self, number: int) -> pa.ChunkedArray:
+        return self.stage.folder.read_table(f"titles-{number}.arrow")["title"]
+
+    def rows(self, start: int, stop: int) -> Block:
+        offsets, pieces = self.offsets, []
+        for number in self.blocks:
+            first, last = max(start, offsets[number]), min(stop, offsets[number + 1])
+            if first < last:
+                span = slice(first - offsets[number], last - offsets[number])
+                pieces.append(self.block(number).take(span))
+        return Block(
+            stack([piece.text for piece in pieces]),
+            np.concatenate([piece.category for piece in pieces]),
+            stack([piece.filed for piece in pieces]),
+            np.concatenate([piece.document for piece in pieces]),
+        )
+
+
+def rows_per_category(tree: Tree) -> Array:
+    """A category with no documents in or below it has one row, made from its labels."""
+    is_empty = tree.subtree_sums(tree.documents) == 0
+    is_empty[ROOT] = False
+    return np.asarray(tree.documents + is_empty)
+
+
+def sort_by_category(run: Run, vectors: Vectors, task_size: int) -> Sorted:
+    catalog = vectors.counted.catalog
+
+    def build(folder: Folder) -> Facts:
+        tree = catalog.tree()
+        rows = int(rows_per_category(tree).sum())
+        row_length = 1 + vectors.counted.stage.facts["entries"] / (catalog.size + len(tree) / 4)
+        blocks = min(rows, int(np.ceil(rows * row_length / task_size)))
+        batches = [*catalog.parts, _LABELS]
+        run.map(partial(_weigh_terms, vectors, blocks, folder / "sent"), batches)
+        names = [f"{batch}.arrow" for batch in batches]
+        width = vectors.terms.stage.facts["terms"]
+        sizes = run.map(partial(_sort_block, names, width, len(tree), folder), range(blocks))
+        folder.remove("sent")
+        return {"rows": [size[0] for size in sizes], "entries": sum(size[1] for size in sizes)}
+
+    return Sorted(run.stage("sort by category", [vectors.terms.stage.key, task_size], build))
+
+
+def _weigh_terms(vectors: Vectors, blocks: int, folder: Folder, part: int) -> None:
+    """Send each document once to each block that has one of its categories."""
+    catalog = vectors.counted.catalog
+    tree = catalog.tree()
+    sizes = rows_per_category(tree)
+    if part == _LABELS:
+        categories = np.flatnonzero(sizes > tree.documents).astype(np.int32)
+        expansion = vectors.expansion()
+        text = path_labels(tree.parent, expansion.labels, categories, expansion.norm)
+        offsets, titles = np.arange(len(categories) + 1), tree.names.take(categories)
+        document, progress = np.full(len(categories), NO_DOCUMENT), np.zeros(len(categories))
+        is_sure = np.ones(len(categories), bool)
+    else:
+        documents = catalog.documents(part)
+        text, titles = vectors.text(part), documents["title"]
+        offsets, categories = ragged(documents["categories"])
+        row_offsets, row_numbers = ragged(documents["rows"])
+        document = row_numbers[row_offsets[:-1]]
+        progress = (part + np.arange(len(documents)) / max(len(documents), 1)) / len(catalog.parts)
+        is_sure = ~documents["guess"].to_numpy()
+    # A category too large for one block is split in the order of its documents.
+    owner = owners(offsets)
+    position = offsets_of(sizes)[categories] + np.floor(progress[owner] * sizes[categories])
+    block = position.astype(np.int64) * blocks // sizes.sum()
+    starts = np.flatnonzero(np.diff(owner.astype(np.int64) * blocks + block, prepend=-1))
+    sent = owner[starts]
+    text = text[sent]
+    table = pa.table(
+        {
+            "here": as_lists(np.append(starts, len(categories)), categories),
+            "filed": as_lists(offsets, categories).take(sent),
+            "terms": as_lists(text.indptr, text.indices.astype(np.int32, copy=False)),
+            "values": as_lists(text.indptr, text.data),
+            "document": document[sent],
+            "title": titles.take(sent),
+        }
+    )
+    kept = is_sure[sent]
+    folder.write_buckets(f"{part}.arrow", table.filter(kept), block[starts][kept], blocks)
+
+
+def _sort_block(
+    names: list[str], terms: int, categories: int, folder: Folder, number: int
+) -> tuple[int, int]:
+    table = (folder / "sent").read_bucket(names, number)
+    here_offsets, category = ragged(table["here"])
+    order = np.argsort(category, kind="stable")
+    rows = owners(here_offsets)[order]
+    text = matrix(*ragged(table["terms"]), ragged(table["values"])[1], terms)[rows]
+    filed_offsets, filed = ragged(table["filed"])
+    arrays = {
+        **pack("text", text),
+        **pack("filed", matrix(filed_offsets, filed, np.ones(len(filed)), categories)[rows]),
+        "category": category[order],
+        "document": table["document"].to_numpy()[rows],
+    }
+    folder.write_arrays(f"block-{number}", arrays)
+    folder.write_table(f"titles-{number}.arrow", table.select(["title"]).take(rows))
+    return len(rows), int(text.nnz)

@@ -1,0 +1,150 @@
+"""The stages that turn a catalog's text into counts of terms, and merge its vocabulary."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import dask
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import csr_array
+
+from catint_dask.arrays import whole
+from catint_dask.catalog.tree import Tree
+from catint_dask.expansion.labels import thesaurus_texts
+from catint_dask.pipeline.run import Facts, Run, Stage
+from catint_dask.pipeline.stored import Catalog
+from catint_dask.settings import ModelSettings
+from catint_dask.storage import Folder
+from catint_dask.text.analyzer import Analyzer, Counts, language_of
+from catint_dask.text.languages import language_named
+from catint_dask.text.vocabulary import merge_forms, vocabulary_of
+from catint_dask.text.weights import Space
+
+_FAN_IN = 8
+_LANGUAGE_SAMPLE = 500
+_LABELS = -1  # the batch of the tree's labels, beside the parts of documents
+
+
+@dataclass(frozen=True)
+class Counted:
+    """A catalog's documents and labels as counts. Each batch numbers its terms for itself."""
+
+    catalog: Catalog
+    stage: Stage
+
+    def documents(self, part: int) -> Counts:
+        return Counts.from_arrays(self.stage.folder.read_arrays(f"counts-{part}"))
+
+    def labels(self) -> Counts:
+        return self.documents(_LABELS)
+
+
+@dataclass(frozen=True)
+class Terms:
+    """A counted catalog with its vocabulary."""
+
+    counted: Counted
+    stage: Stage
+    analyzer: Analyzer
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.counted.catalog
+
+    def vocabulary(self) -> pa.Table:
+        return self.stage.folder.read_table("vocabulary.arrow")
+
+    def counts(self, part: int) -> csr_array:
+        """Documents x the vocabulary's terms."""
+        space = space_of(self.vocabulary(), self.catalog.size, "frequency")
+        counts = self.counted.documents(part)
+        return space.renumber(counts.matrix, space.ids(counts.hashes))
+
+
+def space_of(vocabulary: pa.Table, documents: int, weighting: str) -> Space:
+    hashes, frequencies = (vocabulary[name].to_numpy() for name in ("hash", "documents"))
+    return Space(hashes, frequencies, documents, weighting)
+
+
+def analyzer_for(run: Run, catalog: Catalog, settings: ModelSettings) -> Analyzer:
+    if settings.language != "auto":
+        return Analyzer(language_named(settings.language), settings.stemmer)
+
+    def build(_: Folder) -> Facts:
+        return {"language": run.map(_guess_language, [catalog])[0]}
+
+    return Analyzer(
+        run.stage("language", catalog.stage.key, build).facts["language"], settings.stemmer
+    )
+
+
+def count_words(run: Run, catalog: Catalog, analyzer: Analyzer, weighting: str) -> Counted:
+    def build(folder: Folder) -> Facts:
+        count = partial(_count_terms, catalog, analyzer, weighting, folder)
+        return {"entries": sum(run.map(count, [*catalog.parts, _LABELS]))}
+
+    inputs = [catalog.stage.key, analyzer.language, analyzer.stemmer, weighting]
+    return Counted(catalog, run.stage("count terms", inputs, build))
+
+
+def count_terms(run: Run, catalog: Catalog, settings: ModelSettings) -> Terms:
+    analyzer = analyzer_for(run, catalog, settings)
+    counted = count_words(run, catalog, analyzer, settings.weighting)
+
+    def build(folder: Folder) -> Facts:
+        read = dask.delayed(counted.stage.folder.read_table)
+        forms = [read(f"forms-{part}.arrow") for part in [*catalog.parts, _LABELS]]
+        merged = reduce_tree(merge_forms, forms)
+        return {"terms": run.compute(dask.delayed(_write_vocabulary)(folder, merged))[0]}
+
+    return Terms(counted, run.stage("vocabulary", counted.stage.key, build), analyzer)
+
+
+def reduce_tree(combine: Callable[[Sequence[Any]], Any], pieces: list[Any]) -> Any:
+    """Combine delayed pieces a few at a time, in an order that only their number decides."""
+    while True:
+        starts = range(0, len(pieces), _FAN_IN)
+        pieces = [dask.delayed(combine)(pieces[start : start + _FAN_IN]) for start in starts]
+        if len(pieces) == 1:
+            return pieces[0]
+
+
+def _guess_language(catalog: Catalog) -> str:
+    sample = catalog.documents(0, ["title", "text"]).slice(0, _LANGUAGE_SAMPLE)
+    names = catalog.tree().names
+    texts = [*map(whole, sample.columns), names[:: 1 + len(names) // _LANGUAGE_SAMPLE]]
+    return language_of(pa.concat_arrays(texts))
+
+
+def _count_terms(
+    catalog: Catalog, analyzer: Analyzer, weighting: str, folder: Folder, part: int
+) -> int:
+    if part == _LABELS:
+        counts, forms = analyzer.count(*_label_fields(catalog.tree(), weighting))
+        forms = forms.set_column(4, "documents", pc.multiply(forms["documents"], 0))
+    else:
+        counts, forms = analyzer.count(*document_fields(catalog.documents(part), weighting))
+    folder.write_arrays(f"counts-{part}", counts.arrays())
+    folder.write_table(f"forms-{part}.arrow", forms)
+    return int(counts.matrix.nnz)
+
+
+def document_fields(documents: pa.Table, weighting: str) -> tuple[list[pa.Array], list[float]]:
+    """The paper counts a document's words plainly. TF-IDF counts its title twice, and its URL."""
+    if weighting == "frequency":
+        return [documents["title"], documents["text"]], [1, 1]
+    return [documents["title"], documents["text"], documents["url"]], [2, 1, 1]
+
+
+def _label_fields(tree: Tree, weighting: str) -> tuple[list[pa.Array], list[float]]:
+    if weighting == "frequency":
+        return [thesaurus_texts(tree)], [1]
+    return [tree.names, tree.table["description"]], [3, 1]
+
+
+def _write_vocabulary(folder: Folder, forms: pa.Table) -> int:
+    vocabulary = vocabulary_of(forms)
+    folder.write_table("vocabulary.arrow", vocabulary)
+    return len(vocabulary)

@@ -1,0 +1,171 @@
+"""Nearest rows by cosine, at a bounded cost for each query."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from catint_dask.arrays import Array, kernel
+from catint_dask.matrices import (
+    Rows,
+    from_slots,
+    offer,
+    pack,
+    prune,
+    rows_of,
+    unit_rows,
+    unpack,
+    with_values,
+)
+from catint_dask.text.weights import inverse_frequency
+
+_LEVELS = 96
+
+
+@dataclass(frozen=True)
+class Index:
+    """Rows of length 1, and for each term the rows that have it."""
+
+    rows: csr_array
+    postings: csr_array
+    # Where the index weighs terms for itself, it weighs queries too. Otherwise this is empty.
+    term_weights: Array
+
+    @classmethod
+    def of_vectors(cls, rows: csr_array) -> "Index":
+        return cls(rows, rows.T.tocsr(), np.empty(0, np.float32))
+
+    @classmethod
+    def of_counts(cls, counts: csr_array) -> "Index":
+        frequencies = np.bincount(counts.indices, minlength=counts.shape[1])
+        weights = inverse_frequency(frequencies, counts.shape[0])
+        rows = _weighed(counts, weights)
+        return cls(rows, rows.T.tocsr(), weights)
+
+    def arrays(self) -> dict[str, Array]:
+        return (
+            pack("rows", self.rows)
+            | pack("postings", self.postings)
+            | {"weights": self.term_weights}
+        )
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Array]) -> "Index":
+        return cls(unpack("rows", arrays), unpack("postings", arrays), arrays["weights"])
+
+    def weigh(self, queries: csr_array) -> csr_array:
+        return _weighed(queries, self.term_weights) if len(self.term_weights) else queries
+
+
+def _weighed(counts: csr_array, weights: Array) -> csr_array:
+    return unit_rows(with_values(counts, counts.data * weights[counts.indices]), 2)
+
+
+def nearest(
+    queries: csr_array, shards: Callable[[], Iterable[Index]], rows: int, count: int, budget: int
+) -> csr_array:
+    """Queries x the `rows` of all shards: cosines with about the `count` nearest, nearest first.
+
+    A query reads some `budget` postings, those of its most telling terms. The best rows by that
+    partial score are then compared in full.
+    """
+    found = np.full((queries.shape[0], count + count // 2), -1, np.int32)
+    partial, exact = np.zeros((2, *found.shape), np.float32)
+    first = 0
+    for index in shards():
+        size = index.rows.shape[0]
+        share = 1 + budget * size // max(rows, 1)
+        scores, touched = np.zeros(size, np.float32), np.empty(size + 1, np.int32)
+        weighed = rows_of(index.weigh(queries))
+        _search(weighed, rows_of(index.postings), share, first, scores, touched, found, partial)
+        first += size
+    first = 0
+    for index in shards():
+        exact += cosines(index.weigh(queries), index.rows, found, first)
+        first += index.rows.shape[0]
+    return prune(from_slots(found, exact, rows), count)
+
+
+def cosines(queries: csr_array, table: csr_array, wanted: Array, first: int = 0) -> Array:
+    """Query `i` times row `wanted[i, j] - first` of the table, or 0 where it has no such row."""
+    products = np.zeros(wanted.shape, np.float32)
+    dense = np.zeros(queries.shape[1], np.float32)
+    _multiply(rows_of(queries), rows_of(table), wanted, first, dense, products)
+    return products
+
+
+@kernel
+def _search(
+    queries: Rows,
+    postings: Rows,
+    budget: int,
+    first: int,
+    scores: Array,
+    touched: Array,
+    best_rows: Array,
+    best_scores: Array,
+) -> None:
+    offsets, terms, weights = queries
+    starts, rows, values = postings
+    levels, cost = np.empty(len(terms), np.int32), np.empty(_LEVELS, np.int32)
+    last = best_scores.shape[1] - 1
+    for query in range(len(offsets) - 1):
+        # Terms are levelled by what their postings cost against what they can add to a score.
+        for level in range(_LEVELS):
+            cost[level] = 0
+        for at in range(offsets[query], offsets[query + 1]):
+            length = starts[terms[at] + 1] - starts[terms[at]]
+            price = np.float32(1 + length / (weights[at] * weights[at] + 1e-9))
+            levels[at] = min(_LEVELS - 1, int(3 * math.log(price)))
+            cost[levels[at]] += length
+        left, cut = budget, 0
+        while cut < _LEVELS - 1 and cost[cut] <= left:
+            left -= cost[cut]
+            cut += 1
+        # The first level that does not fit is sampled evenly.
+        stride = 1 + cost[cut] // (left + 1)
+        count = 0
+        for at in range(offsets[query], offsets[query + 1]):
+            if levels[at] <= cut:
+                weight, step = weights[at], stride if levels[at] == cut else 1
+                posting, stop = np.int64(starts[terms[at]]), starts[terms[at] + 1]
+                while posting < stop:
+                    row = np.uint32(rows[np.uint64(posting)])
+                    score = scores[row]
+                    touched[np.uint64(count)] = row
+                    count += score == 0
+                    scores[row] = score + weight * values[np.uint64(posting)] + np.float32(1e-12)
+                    posting += step
+        bar = best_scores[query, last]
+        for place in range(count):
+            row = np.uint32(touched[place])
+            if scores[row] > bar:
+                offer(best_rows, best_scores, query, np.int32(first + row), scores[row])
+                bar = best_scores[query, last]
+            scores[row] = 0
+
+
+@kernel
+def _multiply(
+    queries: Rows, table: Rows, wanted: Array, first: int, dense: Array, products: Array
+) -> None:
+    offsets, terms, weights = queries
+    starts, columns, values = table
+    for query in range(len(offsets) - 1):
+        is_spread = False
+        for slot in range(wanted.shape[1]):
+            row = wanted[query, slot] - first
+            if 0 <= row < len(starts) - 1:
+                if not is_spread:
+                    for at in range(offsets[query], offsets[query + 1]):
+                        dense[terms[at]] += weights[at]
+                    is_spread = True
+                total = np.float32(0)
+                for entry in range(np.uint32(starts[row]), np.uint32(starts[row + 1])):
+                    total += dense[np.uint32(columns[entry])] * values[entry]
+                products[query, slot] = total
+        if is_spread:
+            for at in range(offsets[query], offsets[query + 1]):
+                dense[terms[at]] = 0

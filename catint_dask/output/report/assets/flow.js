@@ -1,7 +1,7 @@
 // Ribbons between the two trees' main branches. Labels are HTML, so that they fit any width.
 
 function drawFlow() {
-  const HEIGHT_OF_ALL = 330;
+  const HEIGHT_OF_ALL = 380;
   const LEAST_ROW = 34;
   const GAP = 6;
   const COLOURS = 12;
@@ -10,9 +10,8 @@ function drawFlow() {
   const left = report.flow.sources.map((node, at) => ({ ...node, at, size: sum(counts[at]) }));
   const right = report.flow.destinations.map((node, at) => {
     const column = counts.map((row) => row[at]);
-    const size = sum(column);
-    // Each destination stands level with the sources that feed it, so that few ribbons cross.
-    return { ...node, at, size, level: sum(column.map((count, from) => count * from)) / size };
+    // Each destination stands level with the source that feeds it most, so few wide ribbons cross.
+    return { ...node, at, size: sum(column), level: column.indexOf(Math.max(...column)) };
   });
   right.sort((one, other) => one.rest - other.rest || one.level - other.level);
 
@@ -44,7 +43,8 @@ function drawFlow() {
       const outline = `M0 ${start}C50 ${start} 50 ${end} 100 ${end}v${width}` +
         `C50 ${end + width} 50 ${start + width} 0 ${start + width}z`;
       const title = svg("title", {}, `${from.name} → ${to.name}: ${counted(count, "document")}`);
-      return { from, to, element: svg("path", { d: outline, class: colour(from) }, title) };
+      const classes = `${colour(from)} ${width < 1.5 ? "thread" : ""}`;
+      return { from, to, element: svg("path", { d: outline, class: classes }, title) };
     }),
   );
 

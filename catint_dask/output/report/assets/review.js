@@ -9,7 +9,7 @@ function drawQueue() {
 
   fill(byId("queue-about"),
     queue.length
-      ? "The documents that need a person, those that teach catint most coming first."
+      ? "The documents that need a person. Those that teach catint the most come first."
       : "Nothing needs review.",
     queue.length < totals.review &&
       h("b", {}, ` This page has the first ${number(queue.length)} of ${number(totals.review)}; the rest are in review.csv.`),
@@ -75,7 +75,7 @@ function drawQueue() {
     const isWebPage = /^https?:\/\//i.test(item.url ?? "");
     return [
       h("h3", {}, item.title || item.id),
-      h("p.quiet.clipped", {}, item.id !== item.url && `Id ${item.id} `,
+      h("p.quiet.clipped", {}, item.id !== item.url && [`Id ${item.id}`, item.url && " · "],
         isWebPage ? h("a", { href: item.url, target: "_blank", rel: "noreferrer" }, item.url) : item.url,
       ),
       item.text && h("p.text", {}, item.text),
@@ -86,7 +86,8 @@ function drawQueue() {
       ),
       item.source && h("label.scope", {},
         h("input", { type: "checkbox", checked: wholeCategory, onchange: toggleScope }),
-        `Apply to the whole source category (${counted(item.source.documents, "document")})`,
+        `Apply to the whole source category${item.source.end > item.source.number + 1 ? " and those below it" : ""} `,
+        `(${counted(item.source.documents, "document")})`,
       ),
       decision && h("p.verdict", {}, decision.id ? "✓ Goes to " : "✓ Goes with its category to ", destinationPath(decision.category)),
       h("div.actions", {},

@@ -1,15 +1,19 @@
 """What tasks and stages cost: time, memory and bytes moved."""
 
+import operator
 import os
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from graphlib import TopologicalSorter
+from typing import Any, NamedTuple
 
 import psutil
+from dask.sizeof import sizeof
 
+from catint_dask.pipeline.compiling import on_compiling
 from catint_dask.traffic import Traffic, counting
 
 Report = dict[str, Any]
@@ -53,21 +57,39 @@ class Metered:
     function: Callable[..., Any]
     send: Callable[[Report], None]
     graph: int
+    task: int
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         start = time.perf_counter()
-        with counting(Traffic()) as traffic, watching_memory() as peak:
+        with (
+            counting(Traffic()) as traffic,
+            watching_memory() as peak,
+            on_compiling(lambda: self.send({"compiling": True})),
+        ):
             result = self.function(*args, **kwargs)
         self.send(
             {
                 "graph": self.graph,
+                "task": self.task,
                 "seconds": time.perf_counter() - start,
+                "result_bytes": sizeof(result),
                 "process": this_process(),
                 "memory": peak.resident,
                 "traffic": vars(traffic),
             }
         )
         return result
+
+
+class Chain(NamedTuple):
+    """Tasks that each wait for the one before, so that no number of workers makes them quicker."""
+
+    seconds: float = 0.0
+    tasks: int = 0
+    result_bytes: int = 0
+
+    def then(self, other: "Chain") -> "Chain":
+        return Chain(*map(operator.add, self, other))
 
 
 @dataclass
@@ -78,11 +100,14 @@ class Meter:
     tasks: int = 0
     finished: int = 0
     task_seconds: float = 0.0
+    graphs: int = 0
     dask_bytes: int = 0
+    result_bytes: int = 0
+    chain: Chain = field(default_factory=Chain)  # the slowest of each graph, end to end
     waited: float = 0.0
     traffic: Traffic = field(default_factory=Traffic)
-    longest: dict[int, float] = field(default_factory=dict)  # for each graph
     memory: dict[str, int] = field(default_factory=dict)  # for each process
+    _costs: dict[tuple[int, int], Chain] = field(default_factory=dict)  # by graph and task
     _waits: int = 0
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -97,8 +122,19 @@ class Meter:
             self.task_seconds += seconds
             self.dask_bytes += report.get("dask_bytes", 0)
             self.traffic.add(Traffic(**report["traffic"]))
-            self.longest[graph] = max(self.longest.get(graph, 0.0), seconds)
+            self.result_bytes += report["result_bytes"]
+            self._costs[graph, report["task"]] = Chain(seconds, 1, report["result_bytes"])
             self.memory[process] = max(self.memory.get(process, 0), report["memory"])
+
+    def end_graph(self, graph: int, needs: dict[int, list[int]]) -> None:
+        """Add the graph's slowest chain, given the tasks that each of its tasks needs."""
+        chains: dict[int, Chain] = {}
+        with self._lock:
+            for task in TopologicalSorter(needs).static_order():
+                before = max((chains[other] for other in needs[task]), default=Chain())
+                chains[task] = before.then(self._costs.pop((graph, task), Chain()))
+            self.chain = self.chain.then(max(chains.values(), default=Chain()))
+            self.graphs += 1
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
@@ -124,9 +160,12 @@ class Meter:
                 "seconds": round(seconds, 4),
                 "client_seconds": round(seconds - self.waited, 4),
                 "task_seconds": round(self.task_seconds, 4),
-                "longest_task_seconds": round(sum(self.longest.values()), 4),
-                "graphs": len(self.longest),
                 "tasks": self.tasks,
+                "graphs": self.graphs,
+                "chain_seconds": round(self.chain.seconds, 4),
+                "chain_tasks": self.chain.tasks,
+                "chain_bytes": self.chain.result_bytes,
+                "result_bytes": self.result_bytes,
                 "dask_bytes": self.dask_bytes,
                 "written_bytes": self.traffic.written,
                 "read_bytes": self.traffic.read,

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Iterator
 from concurrent.futures import CancelledError, wait
 from contextlib import AbstractContextManager, contextmanager, suppress
+from contextvars import ContextVar
 from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -30,6 +31,8 @@ from catint_dask.storage import Folder
 _POLL_SECONDS = 0.5
 _RESUME = "The same command resumes from the last finished stage."
 
+_wanted: ContextVar[int | None] = ContextVar("wanted", default=None)
+
 
 class Workers:
     def __init__(self, client: Client) -> None:
@@ -38,6 +41,7 @@ class Workers:
         self.patience = float(
             parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"), "seconds")
         )
+        self.chosen: list[str] | None = None  # the only workers to use, by address
         self.description: dict[str, Any] = {}
 
     def sender(self, listener: Listener) -> Listener:
@@ -51,7 +55,7 @@ class Workers:
         # Given a plain dictionary, the client would hash all of it.
         layers = HighLevelGraph.from_collections(uuid.uuid4().hex, graph)
         with self.explaining_faults():
-            futures = self.client.get(layers, keys, sync=False)
+            futures = self.client.get(layers, keys, workers=self.chosen, sync=False)
             results = asyncio.run_coroutine_threadsafe(
                 self._gather(futures), self.client.loop.asyncio_loop
             )
@@ -85,6 +89,8 @@ class Workers:
                 )
             except OSError as error:
                 raise CommClosedError from error
+            if self.chosen:
+                threads = {address: threads[address] for address in threads.keys() & self.chosen}
             if threads:
                 return threads
             if time.monotonic() > deadline:
@@ -93,6 +99,12 @@ class Workers:
                     f"Start some, or give more memory to any that have paused. {_RESUME}"
                 )
             time.sleep(_POLL_SECONDS / 5)
+
+    def choose(self, count: int) -> None:
+        available = sorted(self.wait_for_workers())
+        if len(available) < count:
+            raise ClusterError(f"{count} workers are needed, and the cluster has {len(available)}.")
+        self.chosen = available[:count]
 
     @contextmanager
     def explaining_faults(self) -> Iterator[None]:
@@ -110,12 +122,24 @@ class Workers:
 
 
 @contextmanager
+def using_only(workers: int) -> Iterator[None]:
+    """Runs that start in this block leave the rest of their cluster idle, to measure scaling."""
+    token = _wanted.set(workers)
+    try:
+        yield
+    finally:
+        _wanted.reset(token)
+
+
+@contextmanager
 def open_workers(
     connection: AbstractContextManager[Client], work: Folder, progress: Progress
 ) -> Iterator[Workers]:
     with connection as client:
         workers = Workers(client)
         with workers.explaining_faults():
+            if wanted := _wanted.get():
+                workers.choose(wanted)
             threads = workers.wait_for_workers()
             preflight.check_versions(client, workers.patience)
             preflight.check_shared(client, work, workers.patience)

@@ -19,6 +19,7 @@ from dask._task_spec import convert_legacy_graph
 from dask.task_spec import Task
 from dask.utils import funcname
 
+from catint_dask.pipeline.compiling import NOTICE, on_compiling
 from catint_dask.pipeline.engine import Engine, Stopped
 from catint_dask.pipeline.meter import Meter, Metered, Report, watching_memory
 from catint_dask.pipeline.progress import Progress
@@ -54,6 +55,8 @@ class Run:
         self._building: dict[str, threading.Lock] = {}
         self._graph_numbers = itertools.count()
         self._meters: dict[int, Meter] = {}  # for each graph being computed
+        self._said_compiling = threading.Lock()
+        self._start = time.perf_counter()
         self._send = engine.sender(self._receive)
 
     def stage(self, name: str, inputs: Any, build: Callable[[Folder], Facts]) -> Stage:
@@ -74,12 +77,17 @@ class Run:
     @contextmanager
     def step(self, name: str) -> Iterator[Facts]:
         """Show and measure a piece of work. Unlike a stage, it keeps nothing for a later run."""
-        meter, entry, start = Meter(name), {"resumed": False}, time.perf_counter()
+        meter, start = Meter(name), time.perf_counter()
+        entry: Facts = {"started": round(start - self._start, 4), "resumed": False}
         self.progress.update(meter)
         with self._current_meter().waiting():
             token = _meter.set(meter)
             try:
-                with counting(Traffic()) as traffic, watching_memory() as peak:
+                with (
+                    counting(Traffic()) as traffic,
+                    watching_memory() as peak,
+                    on_compiling(self._say_compiling),
+                ):
                     yield entry
             finally:
                 _meter.reset(token)
@@ -134,25 +142,40 @@ class Run:
     def _get(self, expression: Any, keys: list[Any]) -> Any:
         meter, number = self._current_meter(), next(self._graph_numbers)
         graph = convert_legacy_graph(dict(expression.__dask_graph__()))
+        places = {key: place for place, key in enumerate(graph)}
         # Subclasses of Task, such as a data frame's shuffle barrier, have to stay as they are.
         tasks = {
-            key: Task(key, Metered(task.func, self._send, number), *task.args, **task.kwargs)
-            for key, task in graph.items()
-            if type(task) is Task
+            key: Task(key, Metered(t.func, self._send, number, places[key]), *t.args, **t.kwargs)
+            for key, t in graph.items()
+            if type(t) is Task
         }
         meter.expect(len(tasks))
         self._meters[number] = meter
         try:
             with meter.waiting():
-                return self.engine.get(graph | tasks, keys, self._stop)
+                results = self.engine.get(graph | tasks, keys, self._stop)
         finally:
             del self._meters[number]
+        needs = {
+            places[key]: [
+                places[other] for other in getattr(node, "dependencies", ()) if other in places
+            ]
+            for key, node in graph.items()
+        }
+        meter.end_graph(number, needs)
+        return results
 
     def _receive(self, report: Report) -> None:
-        if meter := self._meters.get(report["graph"]):
+        if "compiling" in report:
+            self._say_compiling()
+        elif meter := self._meters.get(report["graph"]):
             meter.add(report)
             if meter.name:
                 self.progress.update(meter)
+
+    def _say_compiling(self) -> None:
+        if self._said_compiling.acquire(blocking=False):
+            self.progress.say(NOTICE)
 
 
 def _partition(task: Callable[[Any], _Result], items: list[Any]) -> list[_Result]:

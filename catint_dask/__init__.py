@@ -9,11 +9,17 @@ __version__ = "0.1.0"
 
 # Where each function lives. It is imported on first use, because Dask and Arrow are slow to load.
 _HOMES: dict[str, str] = {
+    "integrate": "pipeline.integrate",
     "load_settings": "config",
+    "Result": "pipeline.result",
+    "train": "pipeline.train",
 }
 
 if TYPE_CHECKING:
     from catint_dask.config import load_settings as load_settings
+    from catint_dask.pipeline.integrate import integrate as integrate
+    from catint_dask.pipeline.result import Result as Result
+    from catint_dask.pipeline.train import train as train
 else:
 
     def __getattr__(name):

@@ -17,6 +17,8 @@ from catint_dask.errors import CatintError
 
 COMMANDS: dict[str, str] = {
     # name: summary, in the order of the help
+    "integrate": "File a catalog's documents into another catalog's tree.",
+    "train": "Save a model that 'integrate' takes in place of a destination.",
 }
 
 _MISTAKE, _INTERRUPTED, _READER_GONE = 2, 130, 141

@@ -1,6 +1,7 @@
 """CSV that is safe to open in a spreadsheet, and that gives its text back afterwards."""
 
 import re
+from collections.abc import Collection
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,7 +15,7 @@ _NEGATIVE_NUMBER = r"^-\d+([.,]\d+)?$"
 
 # Spreadsheets rewrite what they take for a number, a date or a truth value: 007, 1e5, MAR1, a
 # 13-digit EAN. Which cells those are depends on the locale, so only clear cases count as stable.
-_STABLE_ID = r"^([1-9]\d{0,10}|\pL[\pL_./:-]{9}.*\S|\pL[\pL_./-]{5,})$"
+_STABLE_ID = r"^([1-9]\d{0,10}$|https?://)"
 _EXACT_PREFIX = "id:"
 
 
@@ -26,11 +27,21 @@ def escaped(cells: pa.Array | pa.ChunkedArray, *, keep_numbers: bool = False) ->
         risky = pc.and_not(risky, pc.match_substring_regex(cells, _NEGATIVE_NUMBER))
     if not risky.true_count:
         return cells
-    return pc.replace_with_mask(cells, risky, _prefixed("'", cells.filter(risky, "drop")))
+    return pc.replace_with_mask(cells, risky, _prefixed("'", cells.filter(risky)))
 
 
 def unescaped(cell: str) -> str:
     return cell[1:] if re.match(f"'{_FORMULA}", cell) else cell
+
+
+def unescaped_table(table: pa.Table) -> pa.Table:
+    columns = [
+        pc.replace_substring_regex(column, f"^'({_FORMULA})", r"\1")
+        if _is_text(column.type)
+        else column
+        for column in table.columns
+    ]
+    return pa.table(columns, names=table.column_names)
 
 
 def exact_ids(ids: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -57,7 +68,7 @@ def csv_header(names: list[str]) -> bytes:
     return (",".join(quoted) + "\n").encode()
 
 
-def csv_rows(table: pa.Table, *, keep_numbers: tuple[str, ...] = ()) -> pa.Buffer:
+def csv_rows(table: pa.Table, *, keep_numbers: Collection[str] = ()) -> pa.Buffer:
     """A table's rows in UTF-8. Negative numbers stay as they are in the columns `keep_numbers`."""
     columns = [
         escaped(column, keep_numbers=name in keep_numbers) if _is_text(column.type) else column

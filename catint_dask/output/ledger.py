@@ -16,6 +16,7 @@ class Ledger:
     folder: Folder
     record: str  # the JSON file that lists the others, and that is sealed with its own checksum
     files: dict[str, list[str]]
+    last: dict[str, Any]  # the record as the last run left it, or nothing
 
     @classmethod
     def read(cls, folder: Folder, record: str) -> "Ledger":
@@ -25,7 +26,7 @@ class Ledger:
             for name, value in last.get("files", {}).items():
                 files[name] = [*files.get(name, []), value]
             files.setdefault(record, [])
-        return cls(folder, record, files)
+        return cls(folder, record, files, last)
 
     @property
     def entries(self) -> set[str]:

@@ -26,6 +26,10 @@ EDITED = "edited"
 _OWNER = "owner.json"
 
 
+class Overtaken(CatintError):
+    """The folder changed under a run. Its input was sound, so its stages are worth keeping."""
+
+
 def stages_of(out: Folder) -> Folder:
     return out / WORK / "stages"
 
@@ -62,14 +66,15 @@ class OutFolder:
                 "writing and will not overwrite. Move that away, or choose another folder."
             )
 
-    def watch(self, name: str) -> None:
-        """Note a file that is an input too: `publish` refuses if it changes in the meantime."""
+    def watch(self, name: str) -> bool:
+        """Whether a file that is an input too exists. `publish` refuses if it changes later."""
         self.watched[name] = self._state(name)
+        return self.watched[name] is not None
 
-    def publish(self, record: dict[str, Any], checksums: dict[str, str]) -> list[str]:
+    def publish(self, record: dict[str, Any], checksums: dict[str, str]) -> dict[str, Any]:
         """Move the draft's files into place, in the order given.
 
-        Returns the names of the copies that were kept of edited entries.
+        Returns the whole record. Its `kept` names the copies that were made of edited entries.
         """
         name = self.ledger.record
         new = list(dict.fromkeys(file.partition("/")[0] for file in checksums))
@@ -79,15 +84,15 @@ class OutFolder:
         edited = [entry for entry in sorted(old) if self.ledger.is_edited(entry)]
         for watched, state in self.watched.items():
             if self._state(watched) != state:
-                raise CatintError(
+                raise Overtaken(
                     f"{watched} was changed during the run, so the earlier result stays. "
                     "Run the same command again to take the change in."
                 )
         kept = self._keep_copies(edited)
-        whole = {"catint": __version__, **record, "kept": kept, "files": checksums}
-        self.draft.write_json(name, sealed(whole))
+        whole = sealed({"catint": __version__, **record, "kept": kept, "files": checksums})
+        self.draft.write_json(name, whole)
         self._swap(old, new, checksums)
-        return kept
+        return whole
 
     def keep_only(self, stages: Collection[str]) -> None:
         """Remove every other stage."""
@@ -96,6 +101,10 @@ class OutFolder:
             # First, so that a stage which is half removed is never taken for a finished one.
             (self.stages / key).remove("done.json")
             self.stages.remove(key)
+
+    def forget_new_stages(self) -> None:
+        """Remove the stages that this run began."""
+        self.keep_only(self.earlier_stages)
 
     def _keep_copies(self, entries: list[str]) -> list[str]:
         place = f"{EDITED}/{datetime.now(UTC):%Y-%m-%dT%H%M%SZ}-{self.token[:4]}"
@@ -155,7 +164,7 @@ class OutFolder:
 
     def _check_owner(self) -> None:
         if not self._is_owner():
-            raise CatintError("A later run has taken over the output folder, so this one stopped.")
+            raise Overtaken("A later run has taken over the output folder, so this one stopped.")
 
     def _tidy(self) -> None:
         if self.folder.exists(UNFINISHED):

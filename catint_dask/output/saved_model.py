@@ -15,9 +15,15 @@ KIND = "catint model"
 FORMAT = 1
 
 
-def is_model(folder: Folder) -> bool:
-    """Whether a folder is a saved model, or what is left of one."""
-    return folder.exists(MANIFEST) or folder.exists("catalog/tree.arrow")
+def model_at(location: str) -> Folder | None:
+    """The folder at a destination's location, if it is a saved model or what is left of one."""
+    if location.startswith(("http://", "https://")) or "::" in location:
+        return None  # these name one file, and some servers answer for any path below it
+    try:
+        folder = Folder.at(location)
+        return folder if folder.exists(MANIFEST) or folder.exists("catalog/tree.arrow") else None
+    except Exception:  # reading it as a catalog will fail too, and say why
+        return None
 
 
 def read_manifest(folder: Folder, name: str) -> dict[str, Any]:
@@ -67,4 +73,4 @@ def settings_for(trained: dict[str, Any], asked: Settings) -> Settings:
                 f"The model's catalog was read when it was trained, so destination.{name} cannot "
                 "be set here. Leave that setting out, or run `catint train` with it."
             )
-    return Settings(**trained | given | {"destination": trained["destination"]})
+    return Settings(**trained | {"source": {}} | given | {"destination": trained["destination"]})

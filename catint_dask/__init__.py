@@ -11,12 +11,14 @@ __version__ = "0.1.0"
 _HOMES: dict[str, str] = {
     "integrate": "pipeline.integrate",
     "load_settings": "config",
+    "inspect": "pipeline.inspecting",
     "Result": "pipeline.result",
     "train": "pipeline.train",
 }
 
 if TYPE_CHECKING:
     from catint_dask.config import load_settings as load_settings
+    from catint_dask.pipeline.inspecting import inspect as inspect
     from catint_dask.pipeline.integrate import integrate as integrate
     from catint_dask.pipeline.result import Result as Result
     from catint_dask.pipeline.train import train as train

@@ -38,6 +38,7 @@ class CatalogOptions(ClusterOptions, total=False):
     ]
     encoding: str | None
     delimiter: str | None
+    quotes: Literal["double", "none"]
     sheet: str | None
 
 
@@ -89,6 +90,7 @@ class JobOptions(_TrainingOptions, total=False):
     ]
     source_encoding: str | None
     source_delimiter: str | None
+    source_quotes: Literal["double", "none"]
     source_sheet: str | None
     destination_category: str | None
     destination_levels: Sequence[str]
@@ -106,4 +108,5 @@ class JobOptions(_TrainingOptions, total=False):
     ]
     destination_encoding: str | None
     destination_delimiter: str | None
+    destination_quotes: Literal["double", "none"]
     destination_sheet: str | None

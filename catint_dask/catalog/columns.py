@@ -108,6 +108,10 @@ def header_score(cells: Sequence[str], options: ReadOptions) -> int:
     return sum(key in known or bool(_LEVEL.fullmatch(key)) for key in keys)
 
 
+def is_level(name: str) -> bool:
+    return bool(_LEVEL.fullmatch(column_key(name)))
+
+
 def find_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> int:
     """The first row that names the most known columns, else the first that is not blank."""
     ranks = [(header_score(row, options), any(map(str.strip, row))) for row in rows]

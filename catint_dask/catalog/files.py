@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Any
 
@@ -19,10 +20,10 @@ from catint_dask.catalog import limits
 from catint_dask.catalog.records import CHUNK_BYTES
 from catint_dask.errors import CatintError
 
-_COMPRESSED = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd", ".lz4")
+_COMPRESSED = re.compile(r"\.(gz|gzip|bz2|xz|zst|zstd|lz4)$")
 _MAGIC = {
     b"\x1f\x8b": "gzip",
-    b"BZh91AY": "bz2",
+    **{b"BZh%d1AY" % level: "bz2" for level in range(1, 10)},
     b"\x28\xb5\x2f\xfd": "zstd",
     b"\x04\x22\x4d\x18": "lz4",
     b"\xfd7zXZ\0": "xz",
@@ -42,9 +43,8 @@ def reporting(name: str) -> Iterator[None]:
     try:
         yield
     except _DAMAGE as error:
-        raise CatintError(
-            f"{name} is cut off, damaged or out of reach: {redact(str(error)) or type(error).__name__}"
-        ) from None
+        cause = redact(str(error)) or type(error).__name__
+        raise CatintError(f"{name} is cut off, damaged or out of reach: {cause}") from None
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,13 @@ class File:
     number: int = 0
 
     @property
+    def plain_name(self) -> str:
+        """`parts/feed.csv` for `parts/Feed.CSV.gz`."""
+        return _COMPRESSED.sub("", self.relative.lower())
+
+    @property
     def suffix(self) -> str:
-        """The ending that tells the format: `.csv` for `feed.CSV.gz`."""
-        path = PurePosixPath(self.relative.lower())
-        return PurePosixPath(path.stem).suffix if path.suffix in _COMPRESSED else path.suffix
+        return PurePosixPath(self.plain_name).suffix
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -72,11 +75,9 @@ class File:
             stream.seek(0)
             codec = next((name for magic, name in _MAGIC.items() if start.startswith(magic)), None)
             if codec:
-                packed = stream
-                stream = (
-                    lzma.open(packed) if codec == "xz" else pa.CompressedInputStream(packed, codec)
-                )
-                stream = io.BufferedReader(_Unpacked(stack.enter_context(stream), self), 1 << 16)
+                unpack = lzma.open if codec == "xz" else partial(pa.input_stream, compression=codec)
+                unpacked = stack.enter_context(unpack(stream))
+                stream = io.BufferedReader(_Unpacked(unpacked, self), 1 << 16)
             yield stream
 
     def read(self, limit: int) -> bytes:

@@ -7,8 +7,10 @@ PAGE_BYTES = 8 * MEGABYTE
 PATH_DEPTH = 64
 PATH_BYTES = 4096
 COLUMNS = 4096
+CELLS = 50_000_000  # in a sheet, from A1 to its far corner
 HEADER_LINES = 50
 HTML_DEPTH = 2000
+HTML_WORK = 20_000_000  # the sum of the depths of all tags in a page
 REDIRECTS = 10
 
 # A compressed file may unpack to this many times its size, and always to UNPACKED_BYTES.

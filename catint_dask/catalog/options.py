@@ -1,7 +1,6 @@
 """How to read one side's catalog."""
 
-import codecs
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -34,15 +33,19 @@ class ReadOptions(BaseModel):
     delimiter: str | None = Field(
         None, pattern=r"^([ -~\t]|tab)$", description="What parts CSV fields: a character, or tab."
     )
+    quotes: Literal["double", "none"] = Field(
+        "double", description="Whether CSV fields may be quoted, or a quote is plain text."
+    )
     sheet: str | None = Field(None, description="The sheet of a workbook.")
 
     @field_validator("encoding")
     @classmethod
     def _known_encoding(cls, name: str | None) -> str | None:
         try:
-            return None if name is None else codecs.lookup(name).name
+            "a".encode(name or "utf-8")  # this also turns down codecs such as `hex`
         except LookupError:
             raise ValueError(f"{name!r} is not an encoding") from None
+        return name
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ class Request:
 
     options: ReadOptions
     side: str
+    notes: list[str] = field(default_factory=list)  # what a reader had to guess
 
     def flag(self, option: str) -> str:
         sided = self.side in ("source", "destination")

@@ -97,9 +97,12 @@ def _doubts(tree: Tree, spelling: Spelling, request: Request) -> list[str]:
                     f"{share:.0%} of the categories hold {mark!r}, which was read as part of a "
                     f"name. If it parts levels, give {flag} '{mark}'."
                 )
-    elif request.options.separator is None and spelling.separator == "/":
-        if np.bincount(tree.parent[tree.parent > ROOT]).max(initial=0) < 2:
-            doubts.append(f"Paths were split at '/'. If it is part of the names, give {flag} none.")
+    elif (
+        request.options.separator is None
+        and spelling.separator == "/"
+        and tree.is_leaf.sum() == (tree.depth == 1).sum()
+    ):
+        doubts.append(f"Paths were split at '/'. If it is part of the names, give {flag} none.")
     parents = pa.array(tree.parent).cast(pa.large_string())
     siblings = pc.binary_join_element_wise(parents, pc.utf8_lower(tree.names), text(" "))
     if twins := len(tree) - pc.count_distinct(siblings).as_py():

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -170,7 +171,7 @@ def _check_limits(paths: pa.Array, depths: Array) -> None:
 
 def _depth_first(parent: Array, starts: list[int]) -> tuple[Array, Array]:
     """The depth-first number and the subtree size of nodes that are listed level by level."""
-    levels = [slice(*bounds) for bounds in zip(starts[1:], starts[2:], strict=False)]
+    levels = [slice(*bounds) for bounds in pairwise(starts[1:])]
     size = np.ones(len(parent), np.int64)
     for level in reversed(levels):
         np.add.at(size, parent[level], size[level].copy())

@@ -1,4 +1,4 @@
-"""Records as readers hand them over: Arrow tables of a file's own columns, and three of ours."""
+"""Records as readers hand them over: Arrow tables of a file's own columns, and a few of ours."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -14,7 +14,8 @@ from catint_dask.arrays import Array, whole
 FILE = "catint:file"  # the file's number among the catalog's files
 PLACE = "catint:place"  # the line, row or record in that file, from 1
 FAULT = "catint:fault"  # why the reader could not use the record, or null
-RESERVED = (FILE, PLACE, FAULT)
+MEMBER = "catint:member"  # only for an archive: the file inside it
+RESERVED = (FILE, PLACE, FAULT, MEMBER)
 
 TEXT = pa.large_string()
 CHUNK_BYTES = 8 << 20
@@ -85,6 +86,12 @@ def filled(column: pa.Array) -> pa.Array:
     """Text without the space around it, and null where that leaves nothing."""
     trimmed = pc.utf8_trim_whitespace(column)
     return pc.if_else(pc.equal(pc.binary_length(trimmed), 0), text(None), trimmed)
+
+
+def join_texts(texts: Sequence[pa.Array]) -> pa.Array:
+    if len(texts) == 1:
+        return texts[0]
+    return pc.utf8_trim_whitespace(pc.binary_join_element_wise(*texts, text("\n")))
 
 
 def rewrite(column: pa.Array, mask: Array, change: Callable[[str], str | None]) -> pa.Array:

@@ -14,18 +14,17 @@ from catint_dask.catalog.records import FAULT, PLACE, RESERVED, Block, as_text, 
 from catint_dask.catalog.streams import utf8_blocks
 from catint_dask.errors import CatintError
 
-_REQUEST = Request(ReadOptions(), "file")
-
 
 def read_small_table(location: str | PathLike[str]) -> pa.Table:
     """A table in any format that a catalog may have, with every column as text.
 
     The last column, `PLACE`, holds each row's line number. A broken record is an error.
     """
-    chosen, files = choose_format(list_files(fspath(location)), _REQUEST)
+    request = Request(ReadOptions(), "file")
+    chosen, files = choose_format(list_files(fspath(location)), request)
     tables = []
     for file in files:
-        for item in chosen.read(file, _REQUEST):
+        for item in chosen.read([file], request):
             tables.append(item.parse(item.data) if isinstance(item, Block) else item)
             for broken in tables[-1].filter(tables[-1][FAULT].is_valid())[:1].to_pylist():
                 raise CatintError(f"{file.name}, {chosen.unit} {broken[PLACE]}: {broken[FAULT]}.")
@@ -38,7 +37,8 @@ def read_small_table(location: str | PathLike[str]) -> pa.Table:
 
 def read_plain_rows(location: str | PathLike[str]) -> list[list[str]]:
     """Every row of a CSV or TSV file that need not have a header. A blank line is an empty row."""
-    content = b"".join(utf8_blocks(list_files(fspath(location))[0], _REQUEST)).decode()
+    request = Request(ReadOptions(), "file")
+    content = b"".join(utf8_blocks(list_files(fspath(location))[0], request)).decode()
     lines = (line for line in io.StringIO(content) if line.strip() and not line.startswith("#"))
     delimiter, _ = split_header(next(lines, "").rstrip("\n"), None)
     try:

@@ -19,6 +19,7 @@ COMMANDS: dict[str, str] = {
     # name: summary, in the order of the help
     "integrate": "File a catalog's documents into another catalog's tree.",
     "train": "Save a model that 'integrate' takes in place of a destination.",
+    "inspect": "Show what was read of a catalog: columns, counts, tree and problems.",
 }
 
 _MISTAKE, _INTERRUPTED, _READER_GONE = 2, 130, 141

@@ -3,37 +3,86 @@
 import html
 import re
 import unicodedata
+from collections import Counter
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from catint_dask.arrays import utf8
-from catint_dask.catalog.records import is_true, rewrite
+from catint_dask.arrays import Array, utf8
+from catint_dask.catalog import limits
+from catint_dask.catalog.records import is_true, rewrite, strings
 
 _UNSEEN = ["script", "style", "noscript", "template", "svg", "iframe", "title"]
 _TAGS = "a|b|i|u|p|em|strong|span|div|font|li|ul|ol|td|tr|table|h[1-6]|sub|sup|small|body|html"
 
 # An opening tag alone proves nothing: `vector<int>` and "the <div> element" are plain text.
 _MARKUP = rf"(?i)</(?:{_TAGS})\s*>|<br\s*/?>|^\s*<p>|<(?:{_TAGS}|img)\s+[a-z-]+=[\x22']"
+_EMPHASIS = re.compile(r"</?(?:b|i|u|em|strong|sub|sup)>", re.IGNORECASE)  # may be inside a word
+_TAG = re.compile(rb"<(/?)([a-z][^\s/<>]*)")
+_NEVER_NESTED = frozenset(  # void elements, and those that the next of their kind closes
+    b"a area base br col dd dt embed hr img input li link meta option p param source td th tr "
+    b"track wbr path use circle rect line polygon polyline ellipse stop".split()
+)
 _ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
 _UNCOMPOSED = r"[\r\x{300}-\x{36f}\x{1160}-\x{11ff}\x{3099}\x{309a}]"
 
 
+class PageError(ValueError):
+    """A page that is past a limit."""
+
+
 def page_text(page: str) -> tuple[str, str]:
-    """A page's title and the text that a reader sees."""
+    """A page's title, and its description with the text that a reader sees."""
     from selectolax.lexbor import LexborHTMLParser
 
-    tree = LexborHTMLParser(page)
-    heading = tree.css_first("head > title")
-    title = heading.text() if heading else ""
+    content = page.encode(errors="replace")
+    _check_limits(content)
+    tree = LexborHTMLParser(content)
+    title = description = ""
+    for node in tree.head.iter() if tree.head else ():
+        if node.tag == "title":
+            title = title or node.text()
+        elif node.tag == "meta" and (node.attrs.get("name") or "").lower() == "description":
+            description = node.attrs.get("content") or ""
     tree.strip_tags(_UNSEEN)
-    body = tree.body.text(separator=" ") if tree.body else ""
-    return _tidy(title), _tidy(body)
+    return tidy(title), tidy(f"{description} {tree.body.text(separator=' ') if tree.body else ''}")
+
+
+def pages_text(pages: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """The titles and texts of a column of pages. Both are null for a page past a limit."""
+    found: list[tuple[str | None, str | None]] = []
+    for page in pages.to_pylist():
+        try:
+            found.append(page_text(page) if page else ("", ""))
+        except PageError:
+            found.append((None, None))
+    return strings([title for title, _ in found]), strings([text for _, text in found])
+
+
+def _check_limits(content: bytes) -> None:
+    """A parser's time grows with the number of tags times their depth, so both are bounded."""
+    if len(content) > limits.PAGE_BYTES:
+        raise PageError(f"HTML past the limit of {limits.PAGE_BYTES // limits.MEGABYTE} MB")
+    if content.count(b"<") <= 2 * limits.HTML_DEPTH:
+        return
+    depth = work = 0
+    unclosed: Counter[bytes] = Counter()
+    for closing, name in _TAG.findall(content.lower()):
+        if name not in _NEVER_NESTED and (not closing or unclosed[name]):
+            step = -1 if closing else 1
+            unclosed[name] += step
+            depth += step
+        work += depth
+        if depth > limits.HTML_DEPTH or work > limits.HTML_WORK:
+            raise PageError("HTML nested past the limit")
 
 
 def plain_text(column: pa.Array) -> pa.Array:
-    """A text column without markup, entities, carriage returns or decomposed accents."""
+    """A text column without markup, entities, carriage returns or decomposed accents.
+
+    Markup that is past a limit becomes null.
+    """
     suspect = _suspect_rows(column)
     if len(suspect):
         pattern = f"{_ENTITY}|{_UNCOMPOSED}|{_MARKUP}"
@@ -43,7 +92,7 @@ def plain_text(column: pa.Array) -> pa.Array:
     return pc.utf8_trim_whitespace(rewrite(column, mask, _plain))
 
 
-def _suspect_rows(column: pa.Array) -> np.ndarray:
+def _suspect_rows(column: pa.Array) -> Array:
     """The rows with a byte that could start any of that. A regex over all is ten times slower."""
     offsets, letters = utf8(column)
     found = [np.zeros(0, np.int64)]
@@ -55,12 +104,15 @@ def _suspect_rows(column: pa.Array) -> np.ndarray:
     return np.unique(np.searchsorted(offsets, np.concatenate(found), "right") - 1)
 
 
-def _plain(value: str) -> str:
+def _plain(value: str) -> str | None:
     if re.search(_MARKUP, value):
-        return page_text(value)[1]
+        try:
+            return " ".join(filter(None, page_text(_EMPHASIS.sub("", value))))
+        except PageError:
+            return None
     value = re.sub(_ENTITY, lambda entity: html.unescape(entity[0]), value)
     return unicodedata.normalize("NFC", value.replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def _tidy(value: str) -> str:
+def tidy(value: str) -> str:
     return unicodedata.normalize("NFC", " ".join(value.split()))

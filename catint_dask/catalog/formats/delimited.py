@@ -13,12 +13,14 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from catint_dask.catalog import limits
-from catint_dask.catalog.columns import distinct_names, find_header
+from catint_dask.catalog.columns import distinct_names, find_header, is_level
 from catint_dask.catalog.files import File
 from catint_dask.catalog.options import Request
 from catint_dask.catalog.records import TEXT, Block, records, strings
-from catint_dask.catalog.streams import cut, utf8_blocks
+from catint_dask.catalog.streams import cut, last_line_end, utf8_blocks
 from catint_dask.errors import CatintError
+
+_QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,9 @@ class Layout:
     file: int
     delimiter: str
     names: tuple[str, ...]
+    required: int  # a row with fewer fields is broken; one with more only left the last ones out
     quoted: bool = True
+    spaced: bool = False  # a space follows each delimiter, also before a quote
 
 
 def read(file: File, request: Request) -> Iterator[Block]:
@@ -41,11 +45,22 @@ def read(file: File, request: Request) -> Iterator[Block]:
         cells.pop()
     if not cells:
         return
-    layout = Layout(file.number, delimiter, tuple(distinct_names(cells)))
+    layout = Layout(
+        file.number,
+        delimiter,
+        tuple(distinct_names(cells)),
+        required=min([len(cells) // 2, *(at for at, name in enumerate(cells) if is_level(name))])
+        + 1,
+        quoted=request.options.quotes == "double",
+        spaced=f"{delimiter} ".encode() in lines[header],
+    )
     body = start[sum(len(line) + 1 for line in lines[: header + 1]) :]
     yield Block(b"", partial(parse, layout, header + 2))
-    last_end = partial(_last_record_end, delimiter, file.name)
-    unclosed = "a quote is never closed, or the file is cut off."
+    advice = f"Close it, or give {request.flag('quotes')} none if quotes are plain text."
+    last_end = (
+        partial(_last_record_end, layout, file.name, advice) if layout.quoted else last_line_end
+    )
+    unclosed = f"the file is cut off, or a quote is left open. {advice}"
     for data, line in cut(chain([body], blocks), last_end, file.name, header + 2, unclosed):
         yield Block(data, partial(parse, layout, line))
 
@@ -60,40 +75,37 @@ def split_header(line: str, delimiter: str | None) -> tuple[str, list[str]]:
     return delimiter, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
 
 
-def _last_record_end(delimiter: str, name: str, data: bytes, line: int) -> int:
+def _last_record_end(layout: Layout, name: str, advice: str, data: bytes, line: int) -> int:
     """The end of the last line that does not end inside quotes."""
     end = data.rfind(b"\n") + 1
-    pattern = _closed_quotes(delimiter)
-    while (reached := _match_end(pattern, data, end)) < end:
-        if _QUOTED.match(data, reached, end):
-            line += data.count(b"\n", 0, reached)
+    pattern = _closed_quotes(layout)
+    while (closed := pattern.match(data, 0, end)) and closed.end() < end:
+        if re.compile(_QUOTED).match(data, closed.end(), end):
+            line += data.count(b"\n", 0, closed.end())
             raise CatintError(
                 f"{name}, line {line}: a quote is left open and would swallow the next lines. "
-                'Close it, or write a quote that is part of the text as "".'
+                f"{advice}"
             )
-        end = data.rfind(b"\n", 0, reached) + 1
+        end = data.rfind(b"\n", 0, closed.end()) + 1
     return end
 
 
-def _match_end(pattern: re.Pattern[bytes], data: bytes, end: int) -> int:
-    found = pattern.match(data, 0, end)
-    return found.end() if found else 0
-
-
-_QUOTED = re.compile(rb'"[^"]*+(?:""[^"]*+)*+"')
-
-
-def _closed_quotes(delimiter: str) -> re.Pattern[bytes]:
+def _closed_quotes(layout: Layout) -> re.Pattern[bytes]:
     """Matches as far as every field that opens a quote closes it."""
-    edge = re.escape(delimiter).encode() + rb"\n"
-    field = _QUOTED.pattern + rb"(?=[" + edge + rb"])"
-    inside_a_field = rb"(?<=[^" + edge + rb'])"'
+    delimiter = re.escape(layout.delimiter).encode()
+    inside_a_field = rb'(?<=[^%b\n])"' % delimiter
+    if layout.spaced:
+        inside_a_field = rb"(?<!%b )" % delimiter + inside_a_field
+    field = _QUOTED + rb"(?= *[%b\n])" % delimiter
     within_a_line = rb'"[^"\n]*+(?:""[^"\n]*+)*+"'
     return re.compile(rb'[^"]*+(?:(?:%b|%b|%b)[^"]*+)*+' % (inside_a_field, field, within_a_line))
 
 
 def parse(layout: Layout, line: int, data: bytes) -> pa.Table:
     """The records of a block that starts at this line."""
+    if layout.spaced and layout.quoted:
+        after_delimiter = rb"(?<![^%b\n]) ?" % re.escape(layout.delimiter).encode()
+        data = re.sub(rb"%b(%b)" % (after_delimiter, _QUOTED), rb"\1", data)
     ragged: dict[int, str] = {}
     table = _parse_rows(layout, data, ragged)
     regular = np.ones(len(table) + len(ragged), bool)
@@ -138,7 +150,7 @@ def _parse_rows(layout: Layout, data: bytes, ragged: dict[int, str]) -> pa.Table
 
 
 def _mend(layout: Layout, rows: dict[int, str]) -> tuple[dict[int, list[str]], dict[int, str]]:
-    """Rows with too few fields, or with empty ones to spare, made to fit; and the others' faults."""
+    """Rows that lack their last fields or have empty ones to spare, mended; the others' faults."""
     width = len(layout.names)
     quoting = csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE
     mended, faults = {}, {}
@@ -148,8 +160,8 @@ def _mend(layout: Layout, rows: dict[int, str]) -> tuple[dict[int, list[str]], d
         except csv.Error as error:
             faults[place] = f"the wrong number of fields ({error})"
             continue
-        if any(map(str.strip, cells[width:])):
-            faults[place] = f"{len(cells)} fields where the header has {width}"
+        if any(map(str.strip, cells[width:] if len(cells) >= layout.required else cells)):
+            faults[place] = f"{width} fields were expected, not {len(cells)}"
         else:
             mended[place] = cells[:width] + [""] * (width - len(cells))
     return mended, faults

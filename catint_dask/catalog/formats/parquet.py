@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -66,8 +67,6 @@ def _plain(column: pa.ChunkedArray) -> Any:
 
 def _with_partitions(table: pa.Table, file: File) -> pa.Table:
     """Add the columns that Spark and others keep in folder names, as `category=Books/`."""
-    from urllib.parse import unquote
-
     for folder in file.relative.split("/")[:-1]:
         name, equals, value = map(unquote, folder.partition("="))
         if equals and name not in table.column_names:

@@ -7,9 +7,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from catint_dask.arrays import Array, offsets_of, whole
-from catint_dask.catalog.outline import outline
-from catint_dask.catalog.paths import paths_of
-from catint_dask.catalog.records import filled
+from catint_dask.catalog.files import redact
+from catint_dask.catalog.options import Request
+from catint_dask.catalog.outline import annotate, outline
+from catint_dask.catalog.paths import find_categories, paths_of
+from catint_dask.catalog.records import column_key, filled, is_true
+from catint_dask.catalog.side_files import read_small_table
+from catint_dask.catalog.tree import Tree
+from catint_dask.errors import CatintError
 from catint_dask.pipeline.reading.inputs import Chunk
 from catint_dask.pipeline.reading.job import Job, text_column
 from catint_dask.text.html import plain_text
@@ -41,13 +46,36 @@ def number_categories(job: Job, chunks: list[Chunk]) -> dict[str, Any]:
     """Write the tree, and each mention's category. Returns facts."""
     mentions = [job.scratch.read_table(f"mentions-{chunk.name}") for chunk in chunks]
     found = outline(pa.concat_tables(mentions), job.request)
-    job.scratch.write_table("tree", found.tree.table)
+    tree, problems = found.tree, found.problems
+    if job.request.options.descriptions:
+        tree, unmatched = _describe(tree, job.request.options.descriptions, job.request)
+        problems = problems + unmatched
+    job.scratch.write_table("tree", tree.table)
     starts = offsets_of(np.array([len(table) for table in mentions]))
     for chunk, start, stop in zip(chunks, starts, starts[1:], strict=False):
         job.scratch.write_arrays(
             f"numbers-{chunk.name}", {"category": found.categories[start:stop]}
         )
-    return {"separator": found.spelling.joiner, "problems": found.problems}
+    return {"separator": found.spelling.joiner, "problems": problems}
+
+
+def _describe(tree: Tree, location: str, request: Request) -> tuple[Tree, list[str]]:
+    """The tree with the descriptions from a side file, and a note if some fit no category."""
+    table, name = read_small_table(location), redact(location)
+    by_key = {column_key(column): column for column in table.column_names}
+    known = [by_key[key] for key in ("categorydescription", "description", "text") if key in by_key]
+    if not known or not {"category", "path"} & by_key.keys():
+        raise CatintError(
+            f"{name} needs the columns category and description ({request.flag('descriptions')})."
+        )
+    descriptions = filled(plain_text(whole(table[known[0]])))
+    categories = find_categories(tree, table[by_key.get("category") or by_key["path"]])
+    given = is_true(descriptions.is_valid())
+    unmatched = int((given & (categories < 0)).sum())
+    if unmatched == given.sum() and not request.options.branch:
+        raise CatintError(f"{name} describes none of the catalog's categories.")
+    note = f"Descriptions in {name} that fit no category: {unmatched:,}."
+    return annotate(tree, "description", categories, descriptions), [note] if unmatched else []
 
 
 def categories_of(job: Job, chunk: Chunk) -> Array:

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from catint_dask.arrays import Array, as_lists, offsets_of, whole
 from catint_dask.catalog.records import is_true
+from catint_dask.pipeline.reading.crawl import Pages, with_pages
 from catint_dask.pipeline.reading.job import Job
 from catint_dask.pipeline.reading.shuffle import receive
 from catint_dask.pipeline.stored import DOCUMENTS
@@ -30,10 +31,13 @@ class Gathered:
     documents: int
     uncategorised: int
     without_text: int
+    with_page: int
     conflicting: int  # documents whose rows differ in their titles
 
 
-def gather_documents(job: Job, first_rows: Array, buckets: int, parts: int, part: int) -> Gathered:
+def gather_documents(
+    job: Job, first_rows: Array, pages: Pages, buckets: int, parts: int, part: int
+) -> Gathered:
     names = [f"rows-{number}" for number in range(len(first_rows))]
     rows = receive(job.scratch, names, buckets, part, parts)
     numbers = first_rows[rows["chunk"].to_numpy()] + rows["row"].to_numpy()
@@ -51,6 +55,8 @@ def gather_documents(job: Job, first_rows: Array, buckets: int, parts: int, part
     lengths = np.bincount(owner, minlength=len(first))
 
     table = rows.select(["id", "url", "title", "text"]).take(first)
+    differs = is_true(pc.not_equal(rows["title"].take(order), table["title"].take(document)))
+    table, with_page = with_pages(job.scratch, pages, part, parts, table)
     columns = [
         *table.columns,
         as_lists(offsets_of(lengths), categories),
@@ -62,10 +68,10 @@ def gather_documents(job: Job, first_rows: Array, buckets: int, parts: int, part
     )
     job.scratch.write_arrays(f"filed-{part}", {"categories": categories[sure[owner]]})
     sizes = pc.add(pc.binary_length(table["title"]), pc.binary_length(table["text"]))
-    differs = is_true(pc.not_equal(rows["title"].take(order), table["title"].take(document)))
     return Gathered(
         documents=len(first),
         uncategorised=int((lengths == 0).sum()),
         without_text=int((sizes.to_numpy() == 0).sum()),
+        with_page=with_page,
         conflicting=len(np.unique(document[differs])),
     )

@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from catint_dask.catalog.files import File, list_files
+from catint_dask.catalog.files import File, list_files, redact
 from catint_dask.catalog.formats import Format, choose_format, parquet
 from catint_dask.catalog.options import Request
 from catint_dask.catalog.records import CHUNK_BYTES, CHUNK_ROWS, Block, cell_text, stack, strings
@@ -20,6 +20,8 @@ from catint_dask.storage import Folder
 _FILES_PER_TASK = 250
 _SMALL_BLOCK = 1 << 20  # not worth a task of its own
 
+_Reader = Callable[[Request], Iterable[pa.Table | Block]]
+
 
 @dataclass(frozen=True)
 class Chunk:
@@ -27,6 +29,7 @@ class Chunk:
     size: int
     rows: int = 0
     schema: pa.Schema | None = None
+    notes: tuple[str, ...] = ()
     parse: Callable[[bytes], pa.Table] | None = None  # set while it is still a block of bytes
 
     @property
@@ -43,6 +46,7 @@ class Input:
     fingerprint: str
     unpack: Callable[[Run, Folder], list[Chunk]]
     skipped: int = 0
+    separator: str | None = None
 
 
 def open_input(run: Run, catalog: Any, request: Request) -> Input:
@@ -76,11 +80,9 @@ def _digest(content: bytes) -> str:
 
 
 def _from_files(location: str, request: Request) -> Input:
-    from catint_dask.catalog.files import redact
-
     listed = list_files(location)
+    listed += _structure_beside(listed, location)
     chosen, files = choose_format(listed, request)
-    files = [replace(file, number=number) for number, file in enumerate(files)]
     return Input(
         redact(location),
         chosen.name,
@@ -88,21 +90,33 @@ def _from_files(location: str, request: Request) -> Input:
         [file.name for file in files],
         fingerprint(files),
         partial(_unpack_files, chosen, files, request),
-        max(0, len(listed) - len(files)),
+        len(listed) - len(files),
+        chosen.separator,
     )
+
+
+def _structure_beside(files: list[File], location: str) -> list[File]:
+    """DMOZ keeps its categories' descriptions in a second file."""
+    folder, found, rest = location.rpartition("content.rdf.u8")
+    if len(files) > 1 or not found or "/" in rest:
+        return []
+    sibling = files[0].path.rpartition(found)[0] + f"structure.rdf.u8{rest}"
+    return list_files(f"{folder}structure.rdf.u8{rest}") if files[0].system.exists(sibling) else []
 
 
 def _unpack_files(
     chosen: Format, files: list[File], request: Request, run: Run, folder: Folder
 ) -> list[Chunk]:
-    readers: list[Callable[[], Iterable[pa.Table | Block]]] = []
+    readers: list[_Reader] = []
     for group in group_files(files):
         if chosen.name == "parquet" and len(group) == 1:
-            sections = parquet.sections(group[0])
-            readers += [partial(parquet.read, group[0], request, groups) for groups in sections]
+            readers += [
+                partial(parquet.read, group[0], groups=g) for g in parquet.sections(group[0])
+            ]
         else:
-            readers.append(partial(_read_files, chosen, group, request))
-    chunks = [c for stored in run.map(partial(_unpack, folder), enumerate(readers)) for c in stored]
+            readers.append(partial(chosen.read, group))
+    stored = run.map(partial(_unpack, folder, request), enumerate(readers))
+    chunks = [chunk for some in stored for chunk in some]
     parsed = iter(run.map(partial(_parse, folder), [chunk for chunk in chunks if chunk.parse]))
     return [next(parsed) if chunk.parse else chunk for chunk in chunks]
 
@@ -120,17 +134,16 @@ def group_files(files: list[File]) -> list[list[File]]:
     return groups
 
 
-def _read_files(chosen: Format, files: list[File], request: Request) -> Iterator[pa.Table | Block]:
-    for file in files:
-        yield from chosen.read(file, request)
-
-
-def _unpack(
-    folder: Folder, task: tuple[int, Callable[[], Iterable[pa.Table | Block]]]
-) -> list[Chunk]:
+def _unpack(folder: Folder, request: Request, task: tuple[int, _Reader]) -> list[Chunk]:
     number, read = task
+    request = replace(request, notes=[])
+    chunks = _store_all(folder, number, read(request))
+    return [replace(chunk, notes=tuple(dict.fromkeys(request.notes))) for chunk in chunks]
+
+
+def _store_all(folder: Folder, number: int, items: Iterable[pa.Table | Block]) -> list[Chunk]:
     chunks = []
-    for index, item in enumerate(_coalesce(read())):
+    for index, item in enumerate(_coalesce(items)):
         name = f"{number}-{index}"
         if isinstance(item, Block):
             with folder.create(f"scratch/block-{name}") as file:
@@ -163,7 +176,9 @@ def _coalesce(items: Iterable[pa.Table | Block]) -> Iterator[pa.Table | Block]:
 def _parse(folder: Folder, chunk: Chunk) -> Chunk:
     assert chunk.parse
     system, path = folder.locate(f"scratch/block-{chunk.name}")
-    return _store(folder, chunk.name, chunk.parse(system.cat_file(path)))
+    return replace(
+        _store(folder, chunk.name, chunk.parse(system.cat_file(path))), notes=chunk.notes
+    )
 
 
 def _store(folder: Folder, name: str, table: pa.Table) -> Chunk:
@@ -204,7 +219,7 @@ def _describe_frame(frame: Any) -> tuple[str, int]:
 
 
 def _store_frame(folder: Folder, number: int, place: int, frame: Any) -> list[Chunk]:
-    return _unpack(folder, (number, partial(parquet.from_table, _as_table(frame), 0, place)))
+    return _store_all(folder, number, parquet.from_table(_as_table(frame), 0, place))
 
 
 def _unpack_frames(frames: list[Any], rows: list[int], run: Run, folder: Folder) -> list[Chunk]:

@@ -12,19 +12,20 @@ from catint_dask.catalog.outline import NO_CATEGORY, OUTSIDE_BRANCH, UNKNOWN_ID
 from catint_dask.catalog.records import (
     FAULT,
     FILE,
+    MEMBER,
     PLACE,
     RESERVED,
     as_text,
     filled,
     is_true,
-    strings,
+    join_texts,
     text,
 )
 from catint_dask.pipeline.reading.categories import categories_of
 from catint_dask.pipeline.reading.inputs import Chunk
 from catint_dask.pipeline.reading.job import Job, text_column
 from catint_dask.pipeline.reading.shuffle import send
-from catint_dask.text.html import page_text, plain_text
+from catint_dask.text.html import pages_text, plain_text
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Tally:
     rows: int  # records that are a document in a category
     declared: int  # records that only declare a category
     rejected: int
-    outside: int  # of the branch
+    outside_branch: int
     text_bytes: int
     given_ids: int
     url_ids: int
@@ -52,6 +53,7 @@ def clean_rows(job: Job, buckets: int, task: tuple[int, Chunk]) -> Tally:
     empty = ~is_document & (category == NO_CATEGORY)
     empty[empty] = _has_cells(table.filter(empty))
     for wrong, reason in [
+        (_repeats_header(job, table), "a repeat of the header"),
         (category == UNKNOWN_ID, "no category has its category id"),
         (empty, "no category, id, URL, title or text"),
         (is_document & (category < 0) & (job.request.side == "destination"), "no category"),
@@ -59,7 +61,10 @@ def clean_rows(job: Job, buckets: int, task: tuple[int, Chunk]) -> Tally:
         faults = pc.coalesce(faults, pc.if_else(wrong, text(reason), text(None)))
     rejected = is_true(faults.is_valid())
     if rejected.any():
-        report = pa.table({"file": table[FILE], "place": table[PLACE], "reason": faults})
+        member = text_column(table, MEMBER if MEMBER in table.column_names else None)
+        report = pa.table(
+            [table[FILE], member, table[PLACE], faults], ["file", "member", "place", "reason"]
+        )
         job.scratch.write_table(f"rejected-{number}", report.filter(rejected))
 
     used = is_document & ~rejected
@@ -87,7 +92,7 @@ def clean_rows(job: Job, buckets: int, task: tuple[int, Chunk]) -> Tally:
         rows=len(rows),
         declared=len(declared),
         rejected=int(rejected.sum()),
-        outside=chunk.rows - len(table),
+        outside_branch=chunk.rows - len(table),
         text_bytes=int(sizes[used].sum()),
         given_ids=int((given & used).sum()),
         url_ids=int((is_true(urls.is_valid()) & ~given & used).sum()),
@@ -100,19 +105,24 @@ def _contents(job: Job, table: pa.Table) -> tuple[pa.Array, pa.Array, pa.Array]:
     texts = [plain_text(as_text(table[name]).fill_null("")) for name in job.columns.text]
     faults = whole(table[FAULT])
     if job.columns.html:
-        pages = [
-            page_text(page) if page else ("", "")
-            for page in as_text(table[job.columns.html]).to_pylist()
-        ]
-        titles = pc.coalesce(filled(titles), strings([title for title, _ in pages]))
-        texts.append(strings([body for _, body in pages]))
-    return titles, join_texts(texts or [pa.repeat(text(""), len(table))]), faults
+        headings, bodies = pages_text(as_text(table[job.columns.html]))
+        titles = pc.if_else(pc.equal(titles, ""), headings, titles)
+        texts.append(bodies)
+    joined = join_texts(texts or [pa.repeat(text(""), len(table))])
+    too_much = pc.or_(titles.is_null(), joined.is_null())
+    reason = pc.if_else(too_much, text("HTML past the limit on size or nesting"), text(None))
+    return titles.fill_null(""), joined.fill_null(""), pc.coalesce(faults, reason)
 
 
-def join_texts(texts: list[pa.Array]) -> pa.Array:
-    if len(texts) == 1:
-        return texts[0]
-    return pc.utf8_trim_whitespace(pc.binary_join_element_wise(*texts, text("\n")))
+def _repeats_header(job: Job, table: pa.Table) -> Array:
+    """Files that were joined end to end keep their headers."""
+    columns = job.columns
+    names = [name for name in (*columns.category, columns.id, columns.url, columns.title) if name]
+    found = np.full(len(table), len(names) > 1)
+    for name in names:
+        if found.any():
+            found &= is_true(pc.equal(pc.utf8_trim(as_text(table[name]), " \ufeff"), name))
+    return found
 
 
 def _has_cells(table: pa.Table) -> Array:

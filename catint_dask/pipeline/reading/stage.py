@@ -11,17 +11,32 @@ import pyarrow.compute as pc
 
 from catint_dask.arrays import offsets_of
 from catint_dask.catalog.columns import choose_columns
+from catint_dask.catalog.files import File, list_files
 from catint_dask.catalog.options import ReadOptions, Request
 from catint_dask.catalog.records import RESERVED, TEXT, common_schema, strings, text
 from catint_dask.errors import CatintError
 from catint_dask.pipeline.reading.categories import list_categories, number_categories
+from catint_dask.pipeline.reading.crawl import Pages, join_crawl
 from catint_dask.pipeline.reading.documents import count_parts, gather_documents
-from catint_dask.pipeline.reading.inputs import Input, open_input
+from catint_dask.pipeline.reading.inputs import Chunk, Input, fingerprint, open_input
 from catint_dask.pipeline.reading.job import Job
+from catint_dask.pipeline.reading.problems import find_problems
 from catint_dask.pipeline.reading.rows import Tally, clean_rows
 from catint_dask.pipeline.run import Facts, Run
 from catint_dask.pipeline.stored import REJECTED, Catalog
 from catint_dask.storage import Folder
+
+_REPORTED = (
+    "rejected",
+    "outside_branch",
+    "rows",
+    "documents",
+    "uncategorised",
+    "with_page",
+    "categories",
+    "tree_categories",
+    "depth",
+)
 
 
 def read_catalog(run: Run, catalog: Any, options: ReadOptions, side: str) -> Catalog:
@@ -32,64 +47,99 @@ def read_catalog(run: Run, catalog: Any, options: ReadOptions, side: str) -> Cat
     """
     request = Request(options, side)
     source = open_input(run, catalog, request)
-    inputs = [source.fingerprint, options.model_dump(mode="json")]
-    return Catalog(run.stage(f"read {side}", inputs, partial(_build, run, source, request)))
+    if source.separator and options.separator is None:
+        request = Request(options.model_copy(update={"separator": source.separator}), side)
+    crawl = [file for location in options.crawl for file in _crawl_files(location)]
+    descriptions = list_files(options.descriptions) if options.descriptions else []
+    inputs = [
+        source.fingerprint,
+        fingerprint([*crawl, *descriptions]),
+        options.model_dump(mode="json"),
+    ]
+    return Catalog(run.stage(f"read {side}", inputs, partial(_build, run, source, crawl, request)))
 
 
-def _build(run: Run, source: Input, request: Request, folder: Folder) -> Facts:
+def _crawl_files(location: str) -> list[File]:
+    files = list_files(location)
+    return [file for file in files if file.suffix in (".warc", ".wet")] or files
+
+
+def _build(run: Run, source: Input, crawl: list[File], request: Request, folder: Folder) -> Facts:
     chunks = source.unpack(run, folder)
-    if not chunks:
-        raise CatintError(f"{source.name} is empty: it has no records.")
-    schema = common_schema([chunk.schema for chunk in chunks])
-    names = [name for name in schema.names if name not in RESERVED]
-    job = Job(folder, request, schema, choose_columns(names, request, source.name))
-    folder.write_table("columns.arrow", schema.empty_table().select(names))
-
+    job = _plan(source, chunks, request, folder)
+    if crawl and not job.columns.url:
+        raise CatintError(
+            f"{source.name} has no URLs to find in the crawl. "
+            f"Name their column with {request.flag('url')}."
+        )
     run.map(partial(list_categories, job), chunks)
     [outline] = run.map(partial(number_categories, job), [chunks])
 
     buckets = count_parts(sum(chunk.rows for chunk in chunks), sum(chunk.size for chunk in chunks))
     tallies = run.map(partial(clean_rows, job, buckets), enumerate(chunks))
-    rows = _totals(tallies)
-    rejected = _write_rejected(job, source, tallies)
-    if not rows["rows"] + rows["declared"]:
-        first = "".join(
-            f" The first, at {r['place']}: {r['reason']}." for r in rejected[:1].to_pylist()
-        )
-        why = f"none of its {len(rejected):,} records can be used" if first else "it has no records"
-        raise CatintError(f"{source.name} is empty: {why}.{first}")
+    counts = _totals(tallies) | {"listed": _write_listed(job, tallies)}
+    _refuse_if_unusable(job, source, counts, _write_rejected(job, source, tallies))
 
-    parts = count_parts(rows["rows"], rows["text_bytes"])
+    pages = join_crawl(run, job.scratch, crawl, len(chunks), buckets) if crawl else Pages()
+    parts = count_parts(counts["rows"], counts["text_bytes"] + pages.text_bytes)
     first_rows = offsets_of(np.array([tally.rows for tally in tallies]))[:-1]
-    gather = partial(gather_documents, job, first_rows, buckets, parts)
-    documents = _totals(run.map(gather, range(parts)))
-    tree = _write_tree(job, parts)
-    _write_listed(job, tallies)
+    gather = partial(gather_documents, job, first_rows, pages, buckets, parts)
+    counts |= _totals(run.map(gather, range(parts)))
+    counts |= _write_tree(job, parts) | {"skipped": source.skipped}
     job.scratch.remove()
 
-    used = rows["rows"] + rows["declared"]
-    hashed = rows["rows"] - rows["given_ids"] - rows["url_ids"]
+    counts["without_page"] = counts["documents"] - counts["with_page"] if crawl else 0
+    notes = dict.fromkeys(note for chunk in chunks for note in chunk.notes)
+    used = counts["rows"] + counts["declared"]
+    hashed = counts["rows"] - counts["given_ids"] - counts["url_ids"]
     return {
         "name": source.name,
         "format": source.format,
         "files": len(source.files),
         "columns": {role: chosen for role, chosen in asdict(job.columns).items() if chosen},
         "separator": outline["separator"],
-        "read": used + rows["rejected"],
+        "read": used + counts["rejected"],
         "used": used,
-        "rejected": rows["rejected"],
-        "outside_branch": rows["outside"],
-        "rows": rows["rows"],
-        "documents": documents["documents"],
-        "uncategorised": documents["uncategorised"],
-        **tree,
-        "ids": {"given": rows["given_ids"], "url": rows["url_ids"], "content": hashed},
-        "problems": outline["problems"],
+        **{name: counts[name] for name in _REPORTED},
+        "ids": {"given": counts["given_ids"], "url": counts["url_ids"], "content": hashed},
+        "problems": [*notes, *find_problems(counts, request), *outline["problems"]],
         "parts": parts,
-        "row_parts": [
-            [chunk.name, int(first)] for chunk, first in zip(chunks, first_rows, strict=True)
-        ],
+        "row_parts": [[c.name, int(first)] for c, first in zip(chunks, first_rows, strict=True)],
     }
+
+
+def _plan(source: Input, chunks: list[Chunk], request: Request, folder: Folder) -> Job:
+    schema = common_schema([chunk.schema for chunk in chunks])
+    names = [name for name in schema.names if name not in RESERVED]
+    if not names:
+        raise CatintError(f"{source.name} is empty: it has no records that can be read.")
+    folder.write_table("columns.arrow", schema.empty_table().select(names))
+    return Job(folder, request, schema, choose_columns(names, request, source.name))
+
+
+def _refuse_if_unusable(
+    job: Job, source: Input, counts: dict[str, int], rejected: pa.Table
+) -> None:
+    if len(rejected) and not counts["rows"] and len(rejected) > counts["declared"] // 2:
+        first = rejected[:1].to_pylist()[0]
+        raise CatintError(
+            f"{source.name} is empty: it has no usable document. Records rejected: "
+            f"{len(rejected):,}. The first is {first['place']} of {first['file']}: "
+            f"{first['reason']}."
+        )
+    if not counts["rows"] + counts["declared"]:
+        raise CatintError(f"{source.name} is empty: it has no records.")
+    columns, options = job.columns, job.request.options
+    taken = (*columns.category, columns.category_id, columns.category_description, *RESERVED)
+    unused = [name for name in job.schema.names if name not in taken]
+    # A taxonomy lists each category once. If they repeat, the rows are documents.
+    repeats = counts["declared"] > 1.5 * counts["listed"]
+    if repeats and unused and not columns.has_documents and not (options.title or options.text):
+        raise CatintError(
+            f"{source.name} has no id, URL, title or text under a usual name. Name one of "
+            f"{', '.join(map(repr, unused[:30]))} with {job.request.flag('title')} or "
+            f"{job.request.flag('text')}."
+        )
 
 
 def _totals(counts: Sequence[Any]) -> dict[str, int]:
@@ -104,8 +154,10 @@ def _write_rejected(job: Job, source: Input, tallies: list[Tally]) -> pa.Table:
         places = pc.binary_join_element_wise(
             text(source.unit), table["place"].cast(TEXT), text(" ")
         )
+        names = files.take(table["file"])
+        inside = pc.binary_join_element_wise(names, table["member"], text("/"))
         tables.append(
-            pa.table([files.take(table["file"]), places, table["reason"]], schema=REJECTED)
+            pa.table([pc.coalesce(inside, names), places, table["reason"]], schema=REJECTED)
         )
     rejected = pa.concat_tables(tables)
     job.folder.write_table("rejected.arrow", rejected)
@@ -126,9 +178,10 @@ def _write_tree(job: Job, parts: int) -> Facts:
     }
 
 
-def _write_listed(job: Job, tallies: list[Tally]) -> None:
+def _write_listed(job: Job, tallies: list[Tally]) -> int:
     listed = [np.zeros(0, np.int32)]
     for number in np.flatnonzero([tally.declared for tally in tallies]):
         listed.append(job.scratch.read_arrays(f"listed-{number}")["categories"])
     categories = np.unique(np.concatenate(listed)).astype(np.int32)
     job.folder.write_table("listed.arrow", pa.table({"category": categories}))
+    return len(categories)

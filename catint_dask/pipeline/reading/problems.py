@@ -1,0 +1,16 @@
+"""What a person should know about a catalog that was read, in plain sentences."""
+
+from catint_dask.catalog.options import Request
+
+
+def find_problems(counts: dict[str, int], request: Request) -> list[str]:
+    findings = {
+        "rejected": "Records that cannot be used",
+        "skipped": "Files in other formats, which were left out",
+        "uncategorised": "Documents with no category",
+        "without_text": "Documents with no title and no text",
+        "conflicting": "Ids that rows with different titles share, each read as one document "
+        f"({request.flag('id')} names another column, or none)",
+        "without_page": "Documents with no page in the crawl",
+    }
+    return [f"{what}: {counts[key]:,}." for key, what in findings.items() if counts.get(key)]

@@ -10,6 +10,10 @@ __version__ = "0.1.0"
 # Where each function lives. It is imported on first use, because Dask and Arrow are slow to load.
 _HOMES: dict[str, str] = {
     "integrate": "pipeline.integrate",
+    "evaluate": "pipeline.study.evaluate",
+    "sweep": "pipeline.study.sweep",
+    "keywords": "pipeline.study.keywords",
+    "export": "pipeline.study.export",
     "load_settings": "config",
     "inspect": "pipeline.inspecting",
     "Result": "pipeline.result",
@@ -21,6 +25,10 @@ if TYPE_CHECKING:
     from catint_dask.pipeline.inspecting import inspect as inspect
     from catint_dask.pipeline.integrate import integrate as integrate
     from catint_dask.pipeline.result import Result as Result
+    from catint_dask.pipeline.study.evaluate import evaluate as evaluate
+    from catint_dask.pipeline.study.export import export as export
+    from catint_dask.pipeline.study.keywords import keywords as keywords
+    from catint_dask.pipeline.study.sweep import sweep as sweep
     from catint_dask.pipeline.train import train as train
 else:
 

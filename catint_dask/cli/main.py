@@ -18,8 +18,12 @@ from catint_dask.errors import CatintError
 COMMANDS: dict[str, str] = {
     # name: summary, in the order of the help
     "integrate": "File a catalog's documents into another catalog's tree.",
+    "evaluate": "Hide the documents that both catalogs list, integrate, and score.",
+    "sweep": "Run the paper's grid of systems and lambdas, with tables and plots.",
     "train": "Save a model that 'integrate' takes in place of a destination.",
     "inspect": "Show what was read of a catalog: columns, counts, tree and problems.",
+    "keywords": "Show each category's keywords and their hypernyms.",
+    "export": "Write a catalog as Parquet, CSV, a URL list or SVMlight vectors.",
 }
 
 _MISTAKE, _INTERRUPTED, _READER_GONE = 2, 130, 141

@@ -11,6 +11,7 @@ from catint_dask.catalog.holders import holders
 from catint_dask.catalog.tree import Tree
 
 HANDS_FREE_ACCURACY = 0.9
+TOP = 3
 _BINS = 10
 _RESAMPLES = 200
 _Z = 1.959964
@@ -23,7 +24,7 @@ class Outcome:
     tree: Tree
     truth: sparse.csr_array  # true in each right category; every row has one
     filed: sparse.csr_array  # true in each category that it was filed in
-    best: Array  # documents x 3: the likeliest categories, then the root where there are fewer
+    best: Array  # documents x TOP: the likeliest categories, then the root where there are fewer
     confidence: Array  # in the first of them
     auto: Array  # whether it was filed without review
 

@@ -1,0 +1,1 @@
+"""The commands that measure and look inside: evaluate, sweep, keywords and export."""

@@ -16,7 +16,6 @@ from catint_dask.cli.terminal import note
 from catint_dask.errors import CatintError
 
 COMMANDS: dict[str, str] = {
-    # name: summary, in the order of the help
     "integrate": "File a catalog's documents into another catalog's tree.",
     "evaluate": "Hide the documents that both catalogs list, integrate, and score.",
     "sweep": "Run the paper's grid of systems and lambdas, with tables and plots.",
@@ -62,7 +61,7 @@ def _run(arguments: Sequence[str]) -> None:
         epilog="'catint COMMAND --help' lists a command's options.",
         allow_abbrev=False,
     )
-    parser.add_argument("--version", action="version", version=f"catint {__version__}")
+    parser.add_argument("-V", "--version", action="version", version=f"catint {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(
@@ -92,8 +91,13 @@ def _short_usage(command: ArgumentParser) -> str:
 def _in_words(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "Out of memory. Free some, or run on a cluster with --scheduler."
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
-    if isinstance(error, FileNotFoundError):  # fsspec gives only the path
-        return f"No such file or directory: {error}"
-    return str(error) or type(error).__name__
+    if not isinstance(error, OSError):
+        return str(error)
+    from catint_dask.catalog.files import redact  # slow to import
+
+    words = str(error) or type(error).__name__
+    if error.strerror:
+        words = f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    elif isinstance(error, FileNotFoundError):  # fsspec gives only the path
+        words = f"No such file or directory: {error}"
+    return redact(words)

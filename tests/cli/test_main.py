@@ -67,7 +67,7 @@ def test_bad_usage_is_one_line_and_status_2(catint, probe, line, words):
     [
         (catint_dask.CatintError("No \x1b[2Jcolumn"), 2, r"No \x1b[2Jcolumn"),
         (OSError(errno.ENOSPC, "No space left", "out/a"), 2, "No space left: out/a"),
-        (FileNotFoundError("bucket/a"), 2, "No such file or directory: bucket/a"),
+        (FileNotFoundError("ftp://me:secret@host/a"), 2, "No such file or directory: ftp://host/a"),
         (KeyboardInterrupt(), 130, "interrupted"),
     ],
 )

@@ -30,6 +30,7 @@ class CatalogOptions(ClusterOptions, total=False):
     text: Sequence[str]
     html: str | None
     separator: str | None
+    lists: Literal["auto", "levels", "categories"]
     branch: str | None
     descriptions: str | None
     crawl: Sequence[str]
@@ -82,6 +83,7 @@ class JobOptions(_TrainingOptions, total=False):
     source_text: Sequence[str]
     source_html: str | None
     source_separator: str | None
+    source_lists: Literal["auto", "levels", "categories"]
     source_branch: str | None
     source_descriptions: str | None
     source_crawl: Sequence[str]
@@ -100,6 +102,7 @@ class JobOptions(_TrainingOptions, total=False):
     destination_text: Sequence[str]
     destination_html: str | None
     destination_separator: str | None
+    destination_lists: Literal["auto", "levels", "categories"]
     destination_branch: str | None
     destination_descriptions: str | None
     destination_crawl: Sequence[str]

@@ -70,12 +70,12 @@ def choose_columns(names: Sequence[str], request: Request, catalog: str) -> Colu
     def pick(role: str, given: Sequence[str | None] = ()) -> tuple[str, ...]:
         if any(given):
             return tuple(find(role, name) for name in given if name and name != "none")
-        return tuple(by_key[key] for key in _KEYS[role] if key in by_key and key not in taken)[:1]
+        return tuple(by_key[key] for key in _KEYS[role] if key in by_key and key not in taken)
 
     def one(role: str, given: str | None = None) -> str | None:
         return next(iter(pick(role, [given])), None)
 
-    category = pick("category", [options.category])
+    category = pick("category", [options.category])[:1]
     if options.levels:
         category = pick("levels", options.levels)
     elif not options.category:
@@ -94,11 +94,19 @@ def choose_columns(names: Sequence[str], request: Request, catalog: str) -> Colu
     if not category and (request.side == "destination" or not columns.has_documents):
         raise CatintError(
             f"{catalog} has no category column. It has: {listing}. "
-            f"Name one with {request.flag('category')}, or several with {request.flag('levels')}."
+            f"Name one with {request.flag('category')}, or several with {request.flag('levels')}. "
+            f"For a list of paths with no header, give {request.flag('format')} taxonomy."
         )
     if _is_iab_like(by_key) and not (options.id or options.title or columns.text):
         return Columns(category, category_id=by_key["uniqueid"])
     return columns
+
+
+def category_column(names: Sequence[str], options: ReadOptions) -> str | None:
+    """The column of paths among these, if there is one."""
+    by_key = {column_key(name): name for name in reversed(names)}
+    keys = [column_key(options.category)] if options.category else _KEYS["category"]
+    return next((by_key[key] for key in keys if key in by_key), None)
 
 
 def header_score(cells: Sequence[str], options: ReadOptions) -> int:

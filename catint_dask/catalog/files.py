@@ -4,17 +4,19 @@ import glob
 import io
 import lzma
 import re
+import uuid
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 import fsspec
 import pyarrow as pa
+from fsspec.implementations.local import LocalFileSystem
 
 from catint_dask.catalog import limits
 from catint_dask.catalog.records import CHUNK_BYTES
@@ -70,15 +72,32 @@ class File:
     def open(self) -> Iterator[IO[bytes]]:
         """The file's content, unpacked."""
         with reporting(self.name), ExitStack() as stack:
-            stream = stack.enter_context(self.system.open(self.path, "rb"))
-            start = stream.read(8)
-            stream.seek(0)
+            stream = stack.enter_context(self._open_packed())
+            if not self._is_on_web:
+                start = stream.read(8)
+                stream.seek(0)
+            else:
+                stream = io.BufferedReader(_Counted(stream, lambda _: None))
+                start = stream.peek(8)
             codec = next((name for magic, name in _MAGIC.items() if start.startswith(magic)), None)
             if codec:
                 unpack = lzma.open if codec == "xz" else partial(pa.input_stream, compression=codec)
                 unpacked = stack.enter_context(unpack(stream))
-                stream = io.BufferedReader(_Unpacked(unpacked, self), 1 << 16)
+                stream = io.BufferedReader(
+                    _Counted(unpacked, partial(check_unpacked, self.name, self.size)), 1 << 16
+                )
             yield stream
+
+    @property
+    def _is_on_web(self) -> bool:
+        """A web server need not serve ranges, so its files are read from start to end."""
+        return self.path.startswith(("http://", "https://"))
+
+    def _open_packed(self) -> Any:
+        try:
+            return self.system.open(self.path, "rb", block_size=0 if self._is_on_web else None)
+        except Exception as error:  # each file system has errors of its own
+            raise OSError(_cause(error, self.path)) from None
 
     def read(self, limit: int) -> bytes:
         """The start of the content."""
@@ -100,11 +119,11 @@ class File:
                 yield block
 
 
-class _Unpacked(io.RawIOBase):
-    """A decompressing stream that stops at the limit on unpacked size."""
+class _Counted(io.RawIOBase):
+    """A stream that reports how far it has been read."""
 
-    def __init__(self, stream: Any, file: File) -> None:
-        self._stream, self._file, self._position = stream, file, 0
+    def __init__(self, stream: Any, report: Callable[[int], None]) -> None:
+        self._stream, self._report, self._position = stream, report, 0
 
     def readable(self) -> bool:
         return True
@@ -115,7 +134,7 @@ class _Unpacked(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         count = int(self._stream.readinto(buffer))
         self._position += count
-        check_unpacked(self._file.name, self._file.size, self._position)
+        self._report(self._position)
         return count
 
 
@@ -140,7 +159,7 @@ def list_files(location: str) -> list[File]:
             name = re.split(r"[*?\[]", name)[0].rpartition("/")[0]
             details = system.glob(path, detail=True)
         else:
-            root, details = path.rstrip("/"), system.find(path, detail=True)
+            root, details = path.rstrip("/"), _find(system, path, set())
         found = _list(system, root, name, details)
         if not found:
             problem = "holds no files" if system.isdir(path) else "does not exist"
@@ -148,8 +167,32 @@ def list_files(location: str) -> list[File]:
     except CatintError:
         raise
     except Exception as error:  # each file system has errors of its own
-        raise CatintError(f"Cannot read {redact(location)}: {redact(str(error))}") from None
+        raise CatintError(f"Cannot read {redact(location)}: {_cause(error, location)}") from None
     return found
+
+
+def _cause(error: Exception, location: str) -> str:
+    """A library's message, which may quote a URL's password without the URL around it."""
+    message = redact(str(error)) or type(error).__name__
+    if login := re.search(r"://(\S*)@", location):
+        for secret in filter(None, re.split("[:/]", login[1])):
+            message = message.replace(secret, "...")
+    return message
+
+
+def _find(system: fsspec.AbstractFileSystem, folder: str, seen: set[Path]) -> dict[str, Any]:
+    """All below a folder. Left to itself, fsspec passes over local links and locked folders."""
+    if not isinstance(system, LocalFileSystem):
+        return dict(system.find(folder, detail=True))
+    if not system.isdir(folder) or Path(folder).resolve() in seen:
+        return {}
+    seen.add(Path(folder).resolve())
+    details: dict[str, Any] = {}
+    for path in sorted(system.ls(folder)):
+        if not path.rpartition("/")[2].startswith("."):
+            info = system.info(path)
+            details |= _find(system, path, seen) if info["type"] == "directory" else {path: info}
+    return details
 
 
 def _list_zip(archive: File, location: str) -> list[File]:
@@ -166,6 +209,7 @@ def _list(
     found = []
     for path, info in details.items():
         relative = path[len(root) :].lstrip("/")
+        info = system.info(path) if info.get("islink") else info
         if info["type"] == "file" and not _is_hidden(relative):
             full_name = f"{name.rstrip('/')}/{relative}" if name else relative
             found.append(_file(system, path, full_name, relative, info))
@@ -175,7 +219,8 @@ def _list(
 def _file(
     system: fsspec.AbstractFileSystem, path: str, name: str, relative: str, info: Any
 ) -> File:
-    version = str([info[key] for key in _VERSION_KEYS if key in info])
+    # With no sign of change to go by, a file counts as new each time.
+    version = str([info[key] for key in _VERSION_KEYS if key in info] or uuid.uuid4())
     name, relative = (n.encode(errors="replace").decode() for n in (name, relative))
     return File(system, path, name, relative, info.get("size") or 0, version)
 

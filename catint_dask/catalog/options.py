@@ -15,28 +15,47 @@ class ReadOptions(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    category: str | None = Field(None, description="Column of category paths.")
-    levels: tuple[str, ...] = Field((), description="Columns of category levels, from the top.")
-    id: str | None = Field(None, description="Column of document ids, or none.")
-    url: str | None = Field(None, description="Column of URLs, or none.")
-    title: str | None = Field(None, description="Column of titles, or none.")
-    text: tuple[str, ...] = Field((), description="Columns of text, or none.")
-    html: str | None = Field(None, description="Column of HTML pages, or none.")
-    separator: str | None = Field(
-        None, min_length=1, description="What parts the levels of a path, or none for flat names."
+    category: str | None = Field(default=None, description="Column of category paths.")
+    levels: tuple[str, ...] = Field(
+        default=(), description="Columns of category levels, from the top."
     )
-    branch: str | None = Field(None, description="Read only this category and those below it.")
-    descriptions: str | None = Field(None, description="A file of category and description.")
-    crawl: tuple[str, ...] = Field((), description="WARC or WET files with the URLs' pages.")
-    format: FormatName = Field("auto", description="The format, where the name does not tell.")
-    encoding: str | None = Field(None, description="Encoding of a text file, such as cp1252.")
+    id: str | None = Field(default=None, description="Column of document ids, or none.")
+    url: str | None = Field(default=None, description="Column of URLs, or none.")
+    title: str | None = Field(default=None, description="Column of titles, or none.")
+    text: tuple[str, ...] = Field(default=(), description="Columns of text, or none.")
+    html: str | None = Field(default=None, description="Column of HTML pages, or none.")
+    separator: str | None = Field(
+        default=None,
+        min_length=1,
+        description="What parts the levels of a path, or none for flat names.",
+    )
+    lists: Literal["auto", "levels", "categories"] = Field(
+        default="auto", description="What a list in the category column holds."
+    )
+    branch: str | None = Field(
+        default=None, description="Read only this category and those below it."
+    )
+    descriptions: str | None = Field(
+        default=None, description="A file of category and description."
+    )
+    crawl: tuple[str, ...] = Field(
+        default=(), description="WARC or WET files with the URLs' pages."
+    )
+    format: FormatName = Field(
+        default="auto", description="The format, where the name does not tell."
+    )
+    encoding: str | None = Field(
+        default=None, description="Encoding of a text file, such as cp1252."
+    )
     delimiter: str | None = Field(
-        None, pattern=r"^([ -~\t]|tab)$", description="What parts CSV fields: a character, or tab."
+        default=None,
+        pattern=r"^([ -~\t]|tab)$",
+        description="What parts CSV fields: a character, or tab.",
     )
     quotes: Literal["double", "none"] = Field(
-        "double", description="Whether CSV fields may be quoted, or a quote is plain text."
+        default="double", description="Whether CSV fields may be quoted, or a quote is plain text."
     )
-    sheet: str | None = Field(None, description="The sheet of a workbook.")
+    sheet: str | None = Field(default=None, description="The sheet of a workbook.")
 
     @field_validator("encoding")
     @classmethod

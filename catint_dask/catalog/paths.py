@@ -1,6 +1,5 @@
 """Category paths as people write them, and the tree that they span."""
 
-import json
 import re
 import unicodedata
 from collections import Counter
@@ -18,6 +17,7 @@ from catint_dask.catalog.tree import ROOT, Tree
 from catint_dask.errors import CatintError
 
 LEVELS = "\x1f"  # joins levels that came apart, so that their names may hold any separator
+_TYPEWRITER = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--", "\u200b\ufeff")
 _SLICE = 100_000
 
 
@@ -31,28 +31,13 @@ class Spelling:
 
 
 def paths_of(table: pa.Table, columns: tuple[str, ...]) -> pa.Array:
-    """Each row's path as one string, from a column of paths or lists, or from level columns."""
+    """Each row's path as one string, from a column of paths or from level columns."""
     if not columns:
         return pa.nulls(len(table), TEXT)
     if len(columns) > 1:
         levels = [as_text(table[name]).fill_null("") for name in columns]
         return pc.binary_join_element_wise(*levels, text(LEVELS))
-    paths = as_text(table[columns[0]])
-    listed = is_true(pc.or_(pc.starts_with(paths, '["'), pc.equal(paths, "[]")))
-    return rewrite(paths, listed, _join_list)
-
-
-def _join_list(cell: str) -> str:
-    try:
-        names = [name for name in json.loads(cell) if isinstance(name, str)]
-    except (ValueError, RecursionError):
-        return cell
-    if len(names) > 1 and any(">" in name for name in names):
-        raise CatintError(
-            f"The category {cell[:200]!r} is a list of paths. A list is read as the levels of one "
-            "path: give a document one record for each of its categories."
-        )
-    return LEVELS.join(names)
+    return as_text(table[columns[0]])
 
 
 def find_spelling(paths: pa.Array, separator: str | None = None) -> Spelling:
@@ -99,7 +84,8 @@ def _composed(path: str) -> str:
 
 
 def name_keys(names: pa.Array) -> pa.Array:
-    """Names that differ only in their inner spaces are one name."""
+    """Names that differ only in their spaces, or in the shape of a quote or a dash, are one."""
+    names = rewrite(names, ~is_true(pc.string_is_ascii(names)), lambda n: n.translate(_TYPEWRITER))
     return pc.binary_join(pc.utf8_split_whitespace(names).cast(pa.large_list(TEXT)), text(" "))
 
 

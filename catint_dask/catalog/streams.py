@@ -97,7 +97,8 @@ def _transcoded(file: File, request: Request) -> Iterator[bytes]:
             yield block  # nothing so far tells one encoding from another
             continue
         first = decoder is None
-        if not encoding and not (encoding := guess_encoding(block)).lower().startswith("utf"):
+        encoding = encoding or guess_encoding(block)
+        if first and not request.options.encoding and not encoding.lower().startswith("utf"):
             request.notes.append(
                 f"The text is not Unicode and was read as {encoding}. "
                 f"If its accents look wrong, give {request.flag('encoding')}."

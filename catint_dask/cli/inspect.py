@@ -34,7 +34,9 @@ def run(json: bool, **given: Any) -> None:
     sections = {
         safe(found["name"]): table(_counts(found)),
         "Columns": table(columns),
-        "Largest branches": table(_outline(found["top"]), ["", "documents", "categories"]),
+        "Largest branches": table(_outline(found["top"]), ["", "documents", "categories"])
+        if found["top"]
+        else "",
         "Some documents": table(
             (_short(row["id"]), _short(row["title"] or row["text"]), _listed(row["categories"][:1]))
             for row in found["examples"]

@@ -1,7 +1,5 @@
 """`inspect`: what was understood of a catalog, before a long run."""
 
-import tempfile
-import uuid
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -11,10 +9,9 @@ import pyarrow.compute as pc
 from catint_dask import config
 from catint_dask.catalog.tree import ROOT, Tree
 from catint_dask.options import CatalogOptions
-from catint_dask.pipeline.cluster import Where, open_run
 from catint_dask.pipeline.reading import read_catalog
+from catint_dask.pipeline.scratch import inputs_of, scratch_run
 from catint_dask.pipeline.stored import Catalog
-from catint_dask.storage import Folder
 
 _BRANCHES_SHOWN = (20, 5)  # at the top level, and under each of those
 _RECORDS_SHOWN = 5
@@ -29,15 +26,8 @@ def inspect(
     Passing files go under `work`, which a remote cluster must be able to reach.
     """
     reading = config.settings_from(options).destination
-    where = config.cluster_from(options)
-    progress = where.pop("progress", False)
-    inputs = [catalog, *reading.crawl, reading.descriptions]
-    folder = Folder.at(work or tempfile.gettempdir()) / f"catint-{uuid.uuid4().hex}"
-    try:
-        with open_run(folder, Where(**where), progress, inputs) as run:
-            return _describe(read_catalog(run, catalog, reading, "catalog"))
-    finally:
-        folder.remove()
+    with scratch_run(work, options, inputs_of(catalog, reading)) as run:
+        return _describe(read_catalog(run, catalog, reading, "catalog"))
 
 
 def _describe(catalog: Catalog) -> dict[str, Any]:

@@ -25,7 +25,7 @@ _NEVER_NESTED = frozenset(  # void elements, and those that the next of their ki
     b"track wbr path use circle rect line polygon polyline ellipse stop".split()
 )
 _ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
-_UNCOMPOSED = r"[\r\x{300}-\x{36f}\x{1160}-\x{11ff}\x{3099}\x{309a}]"
+_UNCOMPOSED = r"[\r\xa0\x{300}-\x{36f}\x{1160}-\x{11ff}\x{3099}\x{309a}]"
 
 
 class PageError(ValueError):
@@ -79,7 +79,7 @@ def _check_limits(content: bytes) -> None:
 
 
 def plain_text(column: pa.Array) -> pa.Array:
-    """A text column without markup, entities, carriage returns or decomposed accents.
+    """A text column with no markup, entity, CR, no-break space or decomposed accent.
 
     Markup that is past a limit becomes null.
     """
@@ -99,7 +99,7 @@ def _suspect_rows(column: pa.Array) -> Array:
     for start in range(offsets[0], offsets[-1], 1 << 17):
         piece = letters[start : min(start + (1 << 17), offsets[-1])]
         marks = (piece == ord("<")) | (piece == ord("&")) | (piece == ord("\r"))
-        marks |= ((piece | 1) == 0xCD) | ((piece | 2) == 0xE3)
+        marks |= ((piece | 1) == 0xCD) | (piece == 0xC2) | ((piece | 2) == 0xE3)
         found.append(start + np.flatnonzero(marks))
     return np.unique(np.searchsorted(offsets, np.concatenate(found), "right") - 1)
 
@@ -110,7 +110,7 @@ def _plain(value: str) -> str | None:
             return " ".join(filter(None, page_text(_EMPHASIS.sub("", value))))
         except PageError:
             return None
-    value = re.sub(_ENTITY, lambda entity: html.unescape(entity[0]), value)
+    value = re.sub(_ENTITY, lambda entity: html.unescape(entity[0]), value).replace("\xa0", " ")
     return unicodedata.normalize("NFC", value.replace("\r\n", "\n").replace("\r", "\n"))
 
 

@@ -81,6 +81,8 @@ def _by_name(file: File) -> str | None:
 def _format_of(file: File, request: Request) -> str:
     """By a signature, else by the name, else by how the text starts."""
     start = file.read(1 << 16)
+    if not start:
+        raise CatintError(f"{file.name} is empty: it has no records.")
     for name, signature in _SIGNATURES.items():
         if re.match(signature, start):
             return name

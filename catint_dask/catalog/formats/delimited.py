@@ -152,11 +152,11 @@ def _parse_rows(layout: Layout, data: bytes, ragged: dict[int, str]) -> pa.Table
 def _mend(layout: Layout, rows: dict[int, str]) -> tuple[dict[int, list[str]], dict[int, str]]:
     """Rows that lack their last fields or have empty ones to spare, mended; the others' faults."""
     width = len(layout.names)
-    quoting = csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE
+    quote = '"' if layout.quoted else None
     mended, faults = {}, {}
     for place, row in rows.items():
         try:
-            cells = next(csv.reader([row], delimiter=layout.delimiter, quoting=quoting), [])
+            cells = next(csv.reader([row], delimiter=layout.delimiter, quotechar=quote), [])
         except csv.Error as error:
             faults[place] = f"the wrong number of fields ({error})"
             continue

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -79,13 +80,14 @@ def _column_number(letters: bytes) -> int:
 def _choose_sheet(book: CalamineWorkbook, file: File, request: Request) -> CalamineSheet:
     """The sheet that was named, or the one whose header has the most known columns."""
     flag, wanted = request.flag("sheet"), request.options.sheet
+    load = partial(book.get_sheet_by_name, load_merged_cells=file.suffix != ".ods")
     if wanted is not None:
         if wanted not in book.sheet_names:
             listing = ", ".join(map(repr, book.sheet_names))
             raise CatintError(f"{file.name} has no sheet {wanted!r} ({flag}). It has: {listing}.")
-        return book.get_sheet_by_name(wanted)
+        return load(wanted)
     shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-    sheets = [book.get_sheet_by_name(name) for name in shown or book.sheet_names]
+    sheets = [load(name) for name in shown or book.sheet_names]
     scores = [
         max((header_score(row, request.options) for row in _top_rows(sheet)), default=-1)
         for sheet in sheets

@@ -34,7 +34,9 @@ def read(file: File, request: Request) -> Iterator[pa.Table | Block]:
         for data, line in cut(blocks, last_line_end, file.name):
             yield Block(data, partial(_parse_lines, file.number, line))
         return
-    values = _unwrapped(_values((block.decode() for block in blocks), file.name), file, request)
+    values = _unwrapped(
+        _values((block.decode() for block in blocks if block), file.name), file, request
+    )
     while batch := dict(islice(values, 2000)):
         yield _table(batch, file.number, {})
 
@@ -68,12 +70,17 @@ def _values(blocks: Iterator[str], name: str) -> Iterator[tuple[int, Any]]:
             more = "".join(islice(blocks, 1 + (len(data) - at) // limits.RECORD_BYTES * 4))
             if not more and at == len(data) and not in_array:
                 return
-            limit = limits.RECORD_BYTES if in_array else limits.WHOLE_FILE_BYTES
-            if not more or len(data) - at > limit:
+            if not more:
+                cause = getattr(error, "msg", "too deep or too long")
+                near = data[getattr(error, "pos", at) :][:30]
                 raise CatintError(
-                    f"{name} is cut off, is not JSON or has a value past the limit of "
-                    f"{limit // limits.MEGABYTE:,} MB, at record {number}: "
-                    f"{getattr(error, 'msg', 'too deep or too long')}."
+                    f"{name} is cut off or is not JSON, at record {number}: {cause}, at {near!r}."
+                ) from None
+            limit = limits.RECORD_BYTES if in_array else limits.WHOLE_FILE_BYTES
+            if len(data) - at > limit:
+                raise CatintError(
+                    f"{name}: record {number} is not JSON, or is past the limit of "
+                    f"{limit // limits.MEGABYTE:,} MB."
                 ) from None
             data, at = data[at:] + more, 0
         else:
@@ -100,7 +107,22 @@ def _unwrapped(
             )
         for items in lists.values():
             return enumerate(items, 1)
+        if rows := _keyed_rows(first[0][1], request):
+            return enumerate(rows, 1)
     return chain(first, values)
+
+
+def _keyed_rows(holder: dict[str, Any], request: Request) -> list[dict[str, Any]]:
+    """The records of an object of columns, or of one with a record under each id."""
+    if not all(isinstance(value, dict | list) for value in holder.values()):
+        return []
+    if not header_score(list(holder), request.options):
+        return [{"id": key, **row} for key, row in holder.items() if isinstance(row, dict)]
+    rows: dict[Any, dict[str, Any]] = {}
+    for name, cells in holder.items():
+        for index, cell in cells.items() if isinstance(cells, dict) else enumerate(cells):
+            rows.setdefault(index, {})[name] = cell
+    return list(rows.values())
 
 
 def _record_lists(holder: dict[str, Any], request: Request) -> Iterable[tuple[str, list[Any]]]:

@@ -12,8 +12,8 @@ from catint_dask.catalog.records import is_true, records, strings
 from catint_dask.catalog.streams import cut, last_line_end, utf8_blocks
 
 _WITH_IDS = (
-    r"^(?P<category_id>[0-9]+) - (?P<category>.*)$",
-    r"^(?P<category_id>gid://\S+)\s*: (?P<category>.*)$",
+    r"^(?P<category_id>[0-9]+)[ \xa0][-\x{2013}\x{2014}][ \xa0](?P<category>.*)$",
+    r"^(?P<category_id>gid://[!-~]+)[\s\xa0]*:[ \xa0](?P<category>.*)$",
 )
 
 

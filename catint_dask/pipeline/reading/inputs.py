@@ -8,12 +8,14 @@ from os import PathLike, fspath
 from typing import Any
 
 import pyarrow as pa
+from dask.delayed import delayed
 
 from catint_dask.catalog.files import File, list_files, redact
 from catint_dask.catalog.formats import Format, choose_format, parquet
+from catint_dask.catalog.formats.frames import as_table, describe_frame
+from catint_dask.catalog.nested import unnest_categories
 from catint_dask.catalog.options import Request
-from catint_dask.catalog.records import CHUNK_BYTES, CHUNK_ROWS, Block, cell_text, stack, strings
-from catint_dask.errors import CatintError
+from catint_dask.catalog.records import CHUNK_BYTES, CHUNK_ROWS, Block, stack
 from catint_dask.pipeline.run import Run
 from catint_dask.storage import Folder
 
@@ -54,20 +56,18 @@ def open_input(run: Run, catalog: Any, request: Request) -> Input:
         return _from_files(fspath(catalog), request)
     name = f"the {request.side} table"
     if hasattr(catalog, "to_delayed"):
-        import dask
-
         frames = catalog.to_delayed()
-        digests = run.compute(*(dask.delayed(_describe_frame)(frame) for frame in frames))
-        unpack = partial(_unpack_frames, frames, [rows for _, rows in digests])
+        digests = run.compute(*(delayed(describe_frame)(frame) for frame in frames))
+        unpack = partial(_unpack_frames, frames, [rows for _, rows in digests], request)
         return Input(name, "table", "row", [name], _digest(str(digests).encode()), unpack)
-    table = _as_table(catalog)
+    table = as_table(catalog)
     return Input(
         name,
         "table",
         "row",
         [name],
-        _describe_frame(table)[0],
-        lambda run, folder: _store_frame(folder, 0, 1, table),
+        describe_frame(table)[0],
+        lambda run, folder: _store_frame(folder, request, 0, 1, table),
     )
 
 
@@ -117,7 +117,9 @@ def _unpack_files(
             readers.append(partial(chosen.read, group))
     stored = run.map(partial(_unpack, folder, request), enumerate(readers))
     chunks = [chunk for some in stored for chunk in some]
-    parsed = iter(run.map(partial(_parse, folder), [chunk for chunk in chunks if chunk.parse]))
+    parsed = iter(
+        run.map(partial(_parse, folder, request), [chunk for chunk in chunks if chunk.parse])
+    )
     return [next(parsed) if chunk.parse else chunk for chunk in chunks]
 
 
@@ -137,20 +139,15 @@ def group_files(files: list[File]) -> list[list[File]]:
 def _unpack(folder: Folder, request: Request, task: tuple[int, _Reader]) -> list[Chunk]:
     number, read = task
     request = replace(request, notes=[])
-    chunks = _store_all(folder, number, read(request))
-    return [replace(chunk, notes=tuple(dict.fromkeys(request.notes))) for chunk in chunks]
-
-
-def _store_all(folder: Folder, number: int, items: Iterable[pa.Table | Block]) -> list[Chunk]:
     chunks = []
-    for index, item in enumerate(_coalesce(items)):
+    for index, item in enumerate(_coalesce(read(request))):
         name = f"{number}-{index}"
         if isinstance(item, Block):
             with folder.create(f"scratch/block-{name}") as file:
                 file.write(item.data)
-            chunks.append(Chunk(name, len(item.data), parse=item.parse))
+            chunks.append(Chunk(name, len(item.data), notes=tuple(request.notes), parse=item.parse))
         else:
-            chunks.append(_store(folder, name, item))
+            chunks.append(_store(folder, request, name, item))
     return chunks
 
 
@@ -173,60 +170,33 @@ def _coalesce(items: Iterable[pa.Table | Block]) -> Iterator[pa.Table | Block]:
         yield stack(held)
 
 
-def _parse(folder: Folder, chunk: Chunk) -> Chunk:
+def _parse(folder: Folder, request: Request, chunk: Chunk) -> Chunk:
     assert chunk.parse
     system, path = folder.locate(f"scratch/block-{chunk.name}")
-    return replace(
-        _store(folder, chunk.name, chunk.parse(system.cat_file(path))), notes=chunk.notes
-    )
+    table = chunk.parse(system.cat_file(path))
+    return _store(folder, replace(request, notes=list(chunk.notes)), chunk.name, table)
 
 
-def _store(folder: Folder, name: str, table: pa.Table) -> Chunk:
-    chunk = Chunk(name, table.nbytes, len(table), table.schema)
+def _store(folder: Folder, request: Request, name: str, table: pa.Table) -> Chunk:
+    table = unnest_categories(table, request)
+    chunk = Chunk(name, table.nbytes, len(table), table.schema, tuple(dict.fromkeys(request.notes)))
     folder.write_table(chunk.file, table.combine_chunks())
     return chunk
 
 
-def _as_table(frame: Any) -> pa.Table:
-    if hasattr(frame, "iloc"):
-        if any(frame.index.names):
-            frame = frame.reset_index(allow_duplicates=True)
-        columns = [_from_series(frame.iloc[:, at]) for at in range(frame.shape[1])]
-        return pa.table(columns, [str(name) for name in frame.columns])
-    if hasattr(frame, "__arrow_c_stream__"):
-        return pa.table(frame)
-    raise CatintError(
-        f"A catalog is a path, an Arrow table or a data frame, not a {type(frame).__name__}."
+def _store_frame(
+    folder: Folder, request: Request, number: int, place: int, frame: Any
+) -> list[Chunk]:
+    return _unpack(
+        folder, request, (number, lambda _: parquet.from_table(as_table(frame), 0, place))
     )
 
 
-def _from_series(series: Any) -> pa.Array:
-    try:
-        return pa.array(series, from_pandas=True)
-    except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):  # values of mixed types
-        cells = zip(series, series.isna(), strict=True)
-        return strings([None if missing else cell_text(cell) for cell, missing in cells])
-
-
-def _describe_frame(frame: Any) -> tuple[str, int]:
-    """A hash of the content, and the number of rows."""
-    table = _as_table(frame)
-    digest = hashlib.sha256(table.schema.serialize())
-    for piece in parquet.from_table(table, 0):
-        for batch in piece.to_batches():
-            digest.update(batch.serialize())
-    return digest.hexdigest(), len(table)
-
-
-def _store_frame(folder: Folder, number: int, place: int, frame: Any) -> list[Chunk]:
-    return _store_all(folder, number, parquet.from_table(_as_table(frame), 0, place))
-
-
-def _unpack_frames(frames: list[Any], rows: list[int], run: Run, folder: Folder) -> list[Chunk]:
-    import dask
-
+def _unpack_frames(
+    frames: list[Any], rows: list[int], request: Request, run: Run, folder: Folder
+) -> list[Chunk]:
     store = [
-        dask.delayed(partial(_store_frame, folder, number, 1 + sum(rows[:number])))(frame)
+        delayed(partial(_store_frame, folder, request, number, 1 + sum(rows[:number])))(frame)
         for number, frame in enumerate(frames)
     ]
     return [chunk for stored in run.compute(*store) for chunk in stored]

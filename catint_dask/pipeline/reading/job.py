@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from catint_dask.catalog.columns import Columns
 from catint_dask.catalog.options import Request
-from catint_dask.catalog.records import TEXT, as_text, conform
+from catint_dask.catalog.records import RESERVED, TEXT, as_text, conform
 from catint_dask.pipeline.reading.inputs import Chunk
 from catint_dask.storage import Folder
 
@@ -22,6 +22,12 @@ class Job:
     def scratch(self) -> Folder:
         """For files that are removed when the stage ends."""
         return self.folder / "scratch"
+
+    def other_names(self) -> list[str]:
+        """The file's columns that are not about the category."""
+        columns = self.columns
+        taken = (*columns.category, columns.category_id, columns.category_description, *RESERVED)
+        return [name for name in self.schema.names if name not in taken]
 
     def records(self, chunk: Chunk) -> pa.Table:
         return conform(self.folder.read_table(chunk.file), self.schema)

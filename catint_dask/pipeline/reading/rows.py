@@ -8,13 +8,12 @@ import pyarrow.compute as pc
 
 from catint_dask.arrays import Array, whole
 from catint_dask.catalog.identity import identify
-from catint_dask.catalog.outline import NO_CATEGORY, OUTSIDE_BRANCH, UNKNOWN_ID
+from catint_dask.catalog.outline import OUTSIDE_BRANCH, UNKNOWN_ID
 from catint_dask.catalog.records import (
     FAULT,
     FILE,
     MEMBER,
     PLACE,
-    RESERVED,
     as_text,
     filled,
     is_true,
@@ -37,6 +36,7 @@ class Tally:
     text_bytes: int
     given_ids: int
     url_ids: int
+    pointed_ids: int  # such as 12.0
 
 
 def clean_rows(job: Job, buckets: int, task: tuple[int, Chunk]) -> Tally:
@@ -50,13 +50,17 @@ def clean_rows(job: Job, buckets: int, task: tuple[int, Chunk]) -> Tally:
     sizes = pc.binary_length(titles).to_numpy() + pc.binary_length(texts).to_numpy()
     is_document = (sizes > 0) | is_true(pc.or_(ids.is_valid(), urls.is_valid()))
 
-    empty = ~is_document & (category == NO_CATEGORY)
-    empty[empty] = _has_cells(table.filter(empty))
+    columns = job.columns
+    # In a taxonomy other cells describe the category. Beside documents they show a lost one.
+    suspect = ~is_document & ((category < 0) | (columns.has_documents and not columns.status))
+    suspect[suspect] = _has_other_cells(job, table.filter(suspect))
+    uncategorised = is_document & (category < 0)
     for wrong, reason in [
         (_repeats_header(job, table), "a repeat of the header"),
         (category == UNKNOWN_ID, "no category has its category id"),
-        (empty, "no category, id, URL, title or text"),
-        (is_document & (category < 0) & (job.request.side == "destination"), "no category"),
+        (suspect, "no id, URL, title or text"),
+        (_is_total(uncategorised, ids, urls, titles, texts), "a row of totals"),
+        (uncategorised & (job.request.side == "destination"), "no category"),
     ]:
         faults = pc.coalesce(faults, pc.if_else(wrong, text(reason), text(None)))
     rejected = is_true(faults.is_valid())
@@ -95,6 +99,7 @@ def clean_rows(job: Job, buckets: int, task: tuple[int, Chunk]) -> Tally:
         outside_branch=chunk.rows - len(table),
         text_bytes=int(sizes[used].sum()),
         given_ids=int((given & used).sum()),
+        pointed_ids=int((is_true(pc.match_substring_regex(ids, r"^[0-9]+\.0$")) & used).sum()),
         url_ids=int((is_true(urls.is_valid()) & ~given & used).sum()),
     )
 
@@ -125,9 +130,18 @@ def _repeats_header(job: Job, table: pa.Table) -> Array:
     return found
 
 
-def _has_cells(table: pa.Table) -> Array:
-    """Which rows are not blank."""
+def _is_total(uncategorised: Array, *fields: pa.Array) -> Array:
+    """A spreadsheet's last row, where the only words are `Total`."""
+    found = uncategorised.copy()
+    cells = [field.filter(found).fill_null("") for field in fields]
+    words = pc.binary_join_element_wise(*cells, text(""))
+    found[found] = is_true(pc.match_substring_regex(words, r"(?i)^(grand |sub)?totals?:?$"))
+    return found
+
+
+def _has_other_cells(job: Job, table: pa.Table) -> Array:
+    """Which rows say anything but which category they are."""
     found = np.zeros(len(table), bool)
-    for name in set(table.column_names) - set(RESERVED) if len(table) else ():
+    for name in job.other_names() if len(table) else ():
         found |= is_true(filled(as_text(table[name])).is_valid())
     return found

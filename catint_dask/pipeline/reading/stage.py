@@ -13,7 +13,7 @@ from catint_dask.arrays import offsets_of
 from catint_dask.catalog.columns import choose_columns
 from catint_dask.catalog.files import File, list_files
 from catint_dask.catalog.options import ReadOptions, Request
-from catint_dask.catalog.records import RESERVED, TEXT, common_schema, strings, text
+from catint_dask.catalog.records import FAULT, RESERVED, TEXT, common_schema, strings, text
 from catint_dask.errors import CatintError
 from catint_dask.pipeline.reading.categories import list_categories, number_categories
 from catint_dask.pipeline.reading.crawl import Pages, join_crawl
@@ -112,7 +112,13 @@ def _plan(source: Input, chunks: list[Chunk], request: Request, folder: Folder) 
     schema = common_schema([chunk.schema for chunk in chunks])
     names = [name for name in schema.names if name not in RESERVED]
     if not names:
-        raise CatintError(f"{source.name} is empty: it has no records that can be read.")
+        faults = (
+            folder.read_table(chunk.file)[FAULT].drop_null() for chunk in chunks if chunk.rows
+        )
+        why = next(
+            (f"no record can be read: {f[0]}" for f in faults if len(f)), "it has no records"
+        )
+        raise CatintError(f"{source.name} is empty: {why}.")
     folder.write_table("columns.arrow", schema.empty_table().select(names))
     return Job(folder, request, schema, choose_columns(names, request, source.name))
 
@@ -120,7 +126,11 @@ def _plan(source: Input, chunks: list[Chunk], request: Request, folder: Folder) 
 def _refuse_if_unusable(
     job: Job, source: Input, counts: dict[str, int], rejected: pa.Table
 ) -> None:
-    if len(rejected) and not counts["rows"] and len(rejected) > counts["declared"] // 2:
+    if (
+        len(rejected)
+        and not counts["rows"]
+        and (job.columns.has_documents or not counts["declared"])
+    ):
         first = rejected[:1].to_pylist()[0]
         raise CatintError(
             f"{source.name} is empty: it has no usable document. Records rejected: "
@@ -130,8 +140,7 @@ def _refuse_if_unusable(
     if not counts["rows"] + counts["declared"]:
         raise CatintError(f"{source.name} is empty: it has no records.")
     columns, options = job.columns, job.request.options
-    taken = (*columns.category, columns.category_id, columns.category_description, *RESERVED)
-    unused = [name for name in job.schema.names if name not in taken]
+    unused = job.other_names()
     # A taxonomy lists each category once. If they repeat, the rows are documents.
     repeats = counts["declared"] > 1.5 * counts["listed"]
     if repeats and unused and not columns.has_documents and not (options.title or options.text):

@@ -14,6 +14,7 @@ _HOMES: dict[str, str] = {
     "sweep": "pipeline.study.sweep",
     "keywords": "pipeline.study.keywords",
     "export": "pipeline.study.export",
+    "bench": "pipeline.bench",
     "load_settings": "config",
     "inspect": "pipeline.inspecting",
     "Result": "pipeline.result",
@@ -22,6 +23,7 @@ _HOMES: dict[str, str] = {
 
 if TYPE_CHECKING:
     from catint_dask.config import load_settings as load_settings
+    from catint_dask.pipeline.bench import bench as bench
     from catint_dask.pipeline.inspecting import inspect as inspect
     from catint_dask.pipeline.integrate import integrate as integrate
     from catint_dask.pipeline.result import Result as Result

@@ -23,6 +23,7 @@ COMMANDS: dict[str, str] = {
     "inspect": "Show what was read of a catalog: columns, counts, tree and problems.",
     "keywords": "Show each category's keywords and their hypernyms.",
     "export": "Write a catalog as Parquet, CSV, a URL list or SVMlight vectors.",
+    "bench": "Measure scaling over workers and sizes, on made-up directories.",
 }
 
 _MISTAKE, _INTERRUPTED, _READER_GONE = 2, 130, 141

@@ -1,5 +1,6 @@
 """Dask clients: for a new local cluster, for a scheduler's address, or the caller's own."""
 
+import asyncio
 import logging
 import os
 import signal
@@ -7,11 +8,13 @@ import ssl
 import tempfile
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import dask
-from distributed import Client, LocalCluster, Security, default_client
+from dask.utils import parse_timedelta
+from distributed import Client, LocalCluster, Security, comm, default_client
 from distributed.utils import silence_logging_cmgr
 from distributed.versions import VersionMismatchWarning
 
@@ -75,9 +78,8 @@ def _restoring_environment() -> Iterator[None]:
     try:
         yield
     finally:
-        for name in [*dask.config.get("distributed.nanny.pre-spawn-environ"), "PYTHONHASHSEED"]:
-            if name not in before:
-                os.environ.pop(name, None)
+        for name in set(os.environ) - before:
+            del os.environ[name]
 
 
 @contextmanager
@@ -96,6 +98,8 @@ def connect(
                     f"The scheduler at {address} needs a certificate: "
                     "give --tls-ca, --tls-cert and --tls-key."
                 )
+            with ThreadPoolExecutor(1) as pool:  # this thread may have an event loop already
+                pool.submit(asyncio.run, _knock(address, security)).result()
             with warnings.catch_warnings(action="ignore", category=VersionMismatchWarning):
                 client = Client(address, security=security, set_as_default=False)
         except (OSError, ValueError, TypeError, ImportError) as error:
@@ -107,10 +111,21 @@ def connect(
                 client.close(timeout=_CLOSE_SECONDS)
 
 
+def patience() -> float:
+    """How many seconds to wait for a scheduler or for workers: Dask's own setting."""
+    return float(parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"), "seconds"))
+
+
+async def _knock(address: str, security: Security) -> None:
+    """A client would wait for ever on a port that is open and never answers."""
+    connecting = comm.connect(address, **security.get_connection_args("client"))
+    await (await asyncio.wait_for(connecting, patience() + 1)).close()
+
+
 def _refusal(address: str, error: BaseException) -> str:
-    while error.__cause__:
+    while isinstance(error.__cause__, Exception):
         error = error.__cause__
     advice = "Check the address, and that the scheduler is running"
     if address.startswith("tls://") or isinstance(error, ssl.SSLError):
         advice += " and has the same certificate authority as --tls-ca and --tls-cert"
-    return f"Cannot connect to the scheduler at {address} ({error or 'no answer'}). {advice}."
+    return f"Cannot connect to the scheduler at {address} ({str(error) or 'no answer'}). {advice}."

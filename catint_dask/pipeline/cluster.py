@@ -34,6 +34,8 @@ class Where:
             raise CatintError("Give --workers or --scheduler, not both.")
         if self.workers is not None and not 1 <= self.workers <= MAX_LOCAL_WORKERS:
             raise CatintError(f"--workers must be 1 to {MAX_LOCAL_WORKERS}, not {self.workers}.")
+        if self.scheduler is not None and not self.scheduler.strip():
+            raise CatintError("--scheduler needs an address, such as tls://HOST:8786.")
         files = {"--tls-ca": self.tls_ca, "--tls-cert": self.tls_cert, "--tls-key": self.tls_key}
         if not any(files.values()):
             return

@@ -7,6 +7,7 @@ from typing import Any
 import fsspec
 from distributed import Client
 
+from catint_dask.catalog.files import redact
 from catint_dask.pipeline.engine import ClusterError
 from catint_dask.pipeline.versions import versions
 from catint_dask.storage import Folder
@@ -56,7 +57,9 @@ def check_shared(client: Client, work: Folder, seconds: float) -> None:
     try:
         for place, fault in _on_workers(client, seconds, _answer, probe).items():
             if fault:
-                raise ClusterError(f"{place} cannot use the output folder ({fault}). {_SHARE}")
+                raise ClusterError(
+                    redact(f"{place} cannot use the output or work folder ({fault}). {_SHARE}")
+                )
     finally:
         probe.remove()
 
@@ -69,7 +72,7 @@ def check_readable(client: Client, location: str, seconds: float) -> None:
     absolute = system.unstrip_protocol(path) if "://" not in location else location
     for place, fault in _on_workers(client, seconds, _look, absolute).items():
         if fault:
-            raise ClusterError(f"{place} cannot read {path} ({fault}). {_SHARE}")
+            raise ClusterError(redact(f"{place} cannot read {location} ({fault}). {_SHARE}"))
 
 
 def _answer(probe: Folder) -> str | None:

@@ -12,17 +12,16 @@ from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import dask
 import pyarrow as pa
 from dask.core import flatten
 from dask.highlevelgraph import HighLevelGraph
-from dask.utils import key_split, parse_timedelta
+from dask.utils import key_split
 from distributed import Client, KilledWorker, Worker, WorkerPlugin, get_worker
 from distributed.client import ClosedClientError
 from distributed.comm import CommClosedError
 from threadpoolctl import threadpool_limits
 
-from catint_dask.pipeline import preflight
+from catint_dask.pipeline import clients, preflight
 from catint_dask.pipeline.engine import ClusterError, Graph, Listener, Stopped
 from catint_dask.pipeline.meter import Report
 from catint_dask.pipeline.progress import Progress
@@ -38,9 +37,7 @@ class Workers:
     def __init__(self, client: Client) -> None:
         self.client = client
         self.topic = f"catint-{uuid.uuid4().hex}"
-        self.patience = float(
-            parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"), "seconds")
-        )
+        self.patience = clients.patience()
         self.chosen: list[str] | None = None  # the only workers to use, by address
         self.description: dict[str, Any] = {}
 

@@ -6,9 +6,10 @@ from os import PathLike, fspath
 
 import pyarrow as pa
 
-from catint_dask.catalog.files import list_files
+from catint_dask.catalog.files import File
 from catint_dask.catalog.formats import choose_format
 from catint_dask.catalog.formats.delimited import split_header
+from catint_dask.catalog.listing import list_files
 from catint_dask.catalog.options import ReadOptions, Request
 from catint_dask.catalog.records import FAULT, PLACE, RESERVED, Block, as_text, stack
 from catint_dask.catalog.streams import utf8_blocks
@@ -20,8 +21,12 @@ def read_small_table(location: str | PathLike[str]) -> pa.Table:
 
     The last column, `PLACE`, holds each row's line number. A broken record is an error.
     """
+    return read_small_files(list_files(fspath(location)))
+
+
+def read_small_files(files: list[File]) -> pa.Table:
     request = Request(ReadOptions(), "file")
-    chosen, files = choose_format(list_files(fspath(location)), request)
+    chosen, files = choose_format(files, request)
     tables = []
     for file in files:
         for item in chosen.read([file], request):

@@ -75,7 +75,8 @@ def choose_format(files: list[File], request: Request) -> tuple[Format, list[Fil
 
 
 def _by_name(file: File) -> str | None:
-    return next((f.name for f in FORMATS.values() if re.search(f.pattern, file.plain_name)), None)
+    name = file.plain_name.rpartition("/")[2]
+    return next((f.name for f in FORMATS.values() if re.search(f.pattern, name)), None)
 
 
 def _format_of(file: File, request: Request) -> str:

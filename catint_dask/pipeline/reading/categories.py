@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from catint_dask.arrays import Array, offsets_of, whole
-from catint_dask.catalog.files import redact
+from catint_dask.catalog.files import File
 from catint_dask.catalog.options import Request
 from catint_dask.catalog.outline import annotate, outline
 from catint_dask.catalog.paths import find_categories, paths_of
 from catint_dask.catalog.records import column_key, filled, is_true
-from catint_dask.catalog.side_files import read_small_table
+from catint_dask.catalog.side_files import read_small_files
 from catint_dask.catalog.tree import Tree
 from catint_dask.errors import CatintError
 from catint_dask.pipeline.reading.inputs import Chunk
@@ -42,13 +42,13 @@ def list_categories(job: Job, chunk: Chunk) -> None:
     job.scratch.write_arrays(f"said-{chunk.name}", {"mention": mention})
 
 
-def number_categories(job: Job, chunks: list[Chunk]) -> dict[str, Any]:
+def number_categories(job: Job, descriptions: list[File], chunks: list[Chunk]) -> dict[str, Any]:
     """Write the tree, and each mention's category. Returns facts."""
     mentions = [job.scratch.read_table(f"mentions-{chunk.name}") for chunk in chunks]
     found = outline(pa.concat_tables(mentions), job.request)
     tree, problems = found.tree, found.problems
-    if job.request.options.descriptions:
-        tree, unmatched = _describe(tree, job.request.options.descriptions, job.request)
+    if descriptions:
+        tree, unmatched = _describe(tree, descriptions, job.request)
         problems = problems + unmatched
     job.scratch.write_table("tree", tree.table)
     starts = offsets_of(np.array([len(table) for table in mentions]))
@@ -59,9 +59,9 @@ def number_categories(job: Job, chunks: list[Chunk]) -> dict[str, Any]:
     return {"separator": found.spelling.joiner, "problems": problems}
 
 
-def _describe(tree: Tree, location: str, request: Request) -> tuple[Tree, list[str]]:
+def _describe(tree: Tree, files: list[File], request: Request) -> tuple[Tree, list[str]]:
     """The tree with the descriptions from a side file, and a note if some fit no category."""
-    table, name = read_small_table(location), redact(location)
+    table, name = read_small_files(files), files[0].name
     by_key = {column_key(column): column for column in table.column_names}
     known = [by_key[key] for key in ("categorydescription", "description", "text") if key in by_key]
     if not known or not {"category", "path"} & by_key.keys():

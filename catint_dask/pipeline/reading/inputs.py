@@ -10,9 +10,10 @@ from typing import Any
 import pyarrow as pa
 from dask.delayed import delayed
 
-from catint_dask.catalog.files import File, list_files, redact
+from catint_dask.catalog.files import File, redact
 from catint_dask.catalog.formats import Format, choose_format, parquet
 from catint_dask.catalog.formats.frames import as_table, describe_frame
+from catint_dask.catalog.listing import list_files
 from catint_dask.catalog.nested import unnest_categories
 from catint_dask.catalog.options import Request
 from catint_dask.catalog.records import CHUNK_BYTES, CHUNK_ROWS, Block, stack

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from catint_dask.arrays import offsets_of
 from catint_dask.catalog.columns import choose_columns
-from catint_dask.catalog.files import File, list_files
+from catint_dask.catalog.files import File
+from catint_dask.catalog.listing import list_files
 from catint_dask.catalog.options import ReadOptions, Request
 from catint_dask.catalog.records import FAULT, RESERVED, TEXT, common_schema, strings, text
 from catint_dask.errors import CatintError
@@ -56,7 +57,8 @@ def read_catalog(run: Run, catalog: Any, options: ReadOptions, side: str) -> Cat
         fingerprint([*crawl, *descriptions]),
         options.model_dump(mode="json"),
     ]
-    return Catalog(run.stage(f"read {side}", inputs, partial(_build, run, source, crawl, request)))
+    build = partial(_build, run, source, crawl, descriptions, request)
+    return Catalog(run.stage(f"read {side}", inputs, build))
 
 
 def _crawl_files(location: str) -> list[File]:
@@ -64,7 +66,14 @@ def _crawl_files(location: str) -> list[File]:
     return [file for file in files if file.suffix in (".warc", ".wet")] or files
 
 
-def _build(run: Run, source: Input, crawl: list[File], request: Request, folder: Folder) -> Facts:
+def _build(
+    run: Run,
+    source: Input,
+    crawl: list[File],
+    descriptions: list[File],
+    request: Request,
+    folder: Folder,
+) -> Facts:
     chunks = source.unpack(run, folder)
     job = _plan(source, chunks, request, folder)
     if crawl and not job.columns.url:
@@ -73,7 +82,7 @@ def _build(run: Run, source: Input, crawl: list[File], request: Request, folder:
             f"Name their column with {request.flag('url')}."
         )
     run.map(partial(list_categories, job), chunks)
-    [outline] = run.map(partial(number_categories, job), [chunks])
+    [outline] = run.map(partial(number_categories, job, descriptions), [chunks])
 
     buckets = count_parts(sum(chunk.rows for chunk in chunks), sum(chunk.size for chunk in chunks))
     tallies = run.map(partial(clean_rows, job, buckets), enumerate(chunks))

@@ -1,6 +1,8 @@
 """Sparse matrices as the kernels want them: CSR with int32 places and float32 values."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -109,6 +111,50 @@ def pack(name: str, table: csr_array) -> dict[str, Array]:
 def unpack(name: str, arrays: Mapping[str, Array]) -> csr_array:
     offsets, columns, values = (arrays[f"{name}.{key}"] for key in ("offsets", "columns", "values"))
     return matrix(offsets, columns, values, int(arrays[f"{name}.width"][0]))
+
+
+@dataclass(frozen=True)
+class Packed:
+    """A record of arrays, sparse matrices and other such records, which can be kept as arrays."""
+
+    def arrays(self, prefix: str = "") -> dict[str, Array]:
+        arrays = {}
+        for field in fields(self):
+            name, value = prefix + field.name, getattr(self, field.name)
+            if isinstance(value, Packed):
+                arrays |= value.arrays(f"{name}.")
+            else:
+                arrays |= pack(name, value) if isinstance(value, csr_array) else {name: value}
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array], prefix: str = "") -> Self:
+        values: list[object] = []
+        for field in fields(cls):
+            name = prefix + field.name
+            if isinstance(field.type, type) and issubclass(field.type, Packed):
+                values.append(field.type.from_arrays(arrays, f"{name}."))
+            else:
+                values.append(arrays[name] if name in arrays else unpack(name, arrays))
+        return cls(*values)
+
+    def take(self, rows: Array | slice) -> Self:
+        """For a record whose fields all have a row for each item: some of those rows."""
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @classmethod
+    def stack(cls, records: Sequence[Self]) -> Self:
+        """For such records: all their rows."""
+        values: list[object] = []
+        for field in fields(cls):
+            pieces = [getattr(record, field.name) for record in records]
+            if isinstance(pieces[0], Packed):
+                values.append(pieces[0].stack(pieces))
+            else:
+                values.append(
+                    stack(pieces) if isinstance(pieces[0], csr_array) else np.concatenate(pieces)
+                )
+        return cls(*values)
 
 
 def best_slots(table: csr_array, count: int) -> tuple[Array, Array]:

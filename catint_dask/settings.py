@@ -24,7 +24,7 @@ class ModelSettings(_Section):
         "tfidf", description="Sublinear TF-IDF of unit length, or eq. 3.10's term frequencies."
     )
     destination_lambda: float = Field(
-        0.03, ge=0, le=1, description="Share of a destination vector that its labels get."
+        0.04, ge=0, le=1, description="Share of a destination vector that its labels get."
     )
     alpha: float = Field(
         0.0, ge=0, le=1, description="Share of a vector's text part that hypernyms get."
@@ -42,10 +42,10 @@ class ModelSettings(_Section):
     solver: Literal["accelerated", "plain"] = Field(
         "accelerated", description="IIS with quasi-Newton steps, or plain IIS."
     )
-    prior_variance: float = Field(30.0, gt=0, description="Variance of the Gaussian prior.")
+    prior_variance: float = Field(12.0, gt=0, description="Variance of the Gaussian prior.")
     max_passes: int = Field(20, ge=1, le=100_000, description="Most IIS passes for a category.")
     tolerance: float = Field(
-        1e-3, ge=0, lt=1, description="A fit ends when a pass gains less than this share."
+        0.04, ge=0, lt=1, description="A fit ends when a pass gains less than this share."
     )
     ranking: Literal["evidence", "classifier"] = Field(
         "evidence", description="Rank categories on all the evidence, or by the classifier alone."
@@ -59,7 +59,7 @@ class Settings(ModelSettings):
     """All that a job depends on, apart from its inputs and where it runs."""
 
     source_lambda: float = Field(
-        0.2, ge=0, le=1, description="Share of a source vector that its labels get."
+        0.15, ge=0, le=1, description="Share of a source vector that its labels get."
     )
     link: Literal["auto", "id", "url", "none"] = Field(
         "auto", description="What shows that a document is in both catalogs."
@@ -85,7 +85,8 @@ _PAPER: dict[str, Any] = {
     "destination_lambda": 0.05,
     "classifier": "binary",
     "prior_variance": 1000.0,
-    "max_passes": 50,
+    "max_passes": 60,
+    "tolerance": 0.001,
     "ranking": "classifier",
 }
 

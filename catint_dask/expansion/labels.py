@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from catint_dask.arrays import Array, whole
 from catint_dask.catalog.tree import ROOT, Tree
-from catint_dask.matrices import from_pairs, unit_rows
+from catint_dask.matrices import from_pairs, reciprocal, row_norms, scale_rows, unit_rows
 
 
 def thesaurus_texts(tree: Tree) -> pa.Array:
@@ -32,3 +32,11 @@ def ancestry(parent: Array, categories: Array, decay: float = 0.5) -> csr_array:
 def path_labels(parent: Array, labels: csr_array, categories: Array, norm: int) -> csr_array:
     """`L` for each of `categories`, from the weighted terms of every category's own label."""
     return unit_rows(ancestry(parent, categories) @ labels, norm)
+
+
+def known_path_labels(parent: Array, labels: csr_array, categories: Array) -> csr_array:
+    """`L` for cosines: shorter than 1 by the terms that the space lacks."""
+    weights = ancestry(parent, categories)
+    known = weights @ labels
+    unknown = weights.power(2) @ np.maximum(0, 1 - np.square(row_norms(labels, 2)))
+    return scale_rows(known, reciprocal(np.sqrt(np.square(row_norms(known, 2)) + unknown)))

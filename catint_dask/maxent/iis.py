@@ -6,8 +6,9 @@ weight by the `delta` that solves
     observed = expected * exp(delta * f#) + (w + delta) / variance
 
 With f# the largest feature sum among the term's documents, no step can lower the objective.
-Accelerated IIS takes one such step, then limited-memory quasi-Newton steps that start from IIS's
-own curvature, `expected * f# + 1 / variance`, under a line search.
+Accelerated IIS reaches the same optimum by limited-memory quasi-Newton steps under a line search.
+They start from IIS's own curvature, `expected * f# + 1 / variance`, plus a constant. Without that
+damping, rare terms take huge first steps that the prior then spends many passes undoing.
 
 The solver never sees the documents: `advance` takes one pass's sums and leaves the next weights
 to try. So those sums may come from one array or from many workers.
@@ -23,6 +24,8 @@ from catint_dask.matrices import Rows
 from catint_dask.maxent.passes import expect
 
 _MEMORY = 3
+_DAMPING = 5000  # over variance x outcomes
+_FIRST_STRETCH = 12  # IIS's bound is about this much too cautious
 
 # Rows of `State.vectors`. The steps and the changes of gradient follow, in a ring each.
 _TRIAL, _BEST, _GRADIENT, _STEPS = range(4)
@@ -39,6 +42,9 @@ class Rule(NamedTuple):
     accelerated: bool
     max_passes: int
     tolerance: float
+
+    def damping(self, outcomes: int) -> float:
+        return _DAMPING / (self.variance * outcomes)
 
 
 class State(NamedTuple):
@@ -78,9 +84,10 @@ def solve(rows: Rows, observed: Rows, sums: Array, exclusive: bool, rule: Rule) 
     """Fit a problem that is held whole."""
     state = State.start(len(sums))
     model, expected = (observed[0], observed[1], state.trial), np.empty_like(sums)
+    damping = rule.damping(int(observed[0][1]))
     while state.numbers[_STATUS] == RUNNING:
         log_z = expect(rows, model, exclusive, expected)
-        advance(*state, observed[2], sums, expected, log_z, *rule)
+        advance(*state, observed[2], sums, expected, log_z, damping, *rule)
     return state
 
 
@@ -107,6 +114,7 @@ def advance(
     sums: Array,
     expected: Array,
     log_z: float,
+    damping: float,
     variance: float,
     accelerated: bool,
     max_passes: int,
@@ -144,26 +152,33 @@ def advance(
         gradient[at] = observed[at] - expected[at] - precision * best[at]
         change[at] -= gradient[at]
     numbers[_VALUE] = value
-    # The first step is too cautious for its gain to say that the top is near.
-    if numbers[_PASSES] > 2 and gain <= tolerance * abs(value):
+    # The first step's length is a guess, so its gain does not say that the top is near.
+    if (pairs > 0 or not accelerated) and not is_first and gain <= tolerance * abs(value):
         numbers[_STATUS] = CONVERGED
     if numbers[_STATUS] != RUNNING:
         return
 
-    curvature = _dot(step, change)
-    if not accelerated or curvature <= 0:
-        numbers[_PAIRS] = numbers[_SLOPE] = 0
+    if not accelerated:
         for at in range(size):
-            trial[at] += _scaling_step(
-                observed[at] - precision * best[at], expected[at], sums[at], precision
-            )
+            wanted = observed[at] - precision * best[at]
+            trial[at] += _scaling_step(wanted, expected[at], sums[at], precision)
+        return
+
+    curvature, floor = _dot(step, change), np.float32(precision + damping)
+    if curvature <= 0:
+        # With nothing to remember, take IIS's step to first order, from the mean expectation.
+        for at in range(size):
+            middle = (observed[at] + expected[at]) * np.float32(0.5)
+            step[at] = np.float32(_FIRST_STRETCH) * gradient[at] / (middle * sums[at] + floor)
+        numbers[_PAIRS], numbers[_SLOPE] = 0, _dot(step, gradient)
+        _add(trial, step, 1.0)
         return
 
     numbers[_CURVATURES + pairs % _MEMORY] = curvature
     numbers[_PAIRS] = pairs + 1
     inverse, spread = expected, np.float32(0)
     for at in range(size):
-        inverse[at] = np.float32(1) / (expected[at] * sums[at] + precision)
+        inverse[at] = np.float32(1) / (expected[at] * sums[at] + floor)
         spread += change[at] * change[at] * inverse[at]
     direction, scale = trial, np.float32(curvature / spread)
     for at in range(size):

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-import dask
 import numpy as np
 from scipy import sparse
 
@@ -24,7 +23,7 @@ from catint_dask.maxent.svm import check_svm_size, fit_svm
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.sorting import Sorted, rows_per_category
 from catint_dask.pipeline.stored import Catalog
-from catint_dask.pipeline.terms import reduce_tree
+from catint_dask.pipeline.tasks import reduce_tree, task
 from catint_dask.pipeline.vectors import TermSpace
 from catint_dask.settings import ModelSettings
 from catint_dask.storage import Folder
@@ -109,7 +108,7 @@ def fit_classifiers(run: Run, lesson: Lesson, name: str = "fit") -> Fitted:
             tasks = [
                 _chunked_round(lesson, shards[number], folder, number, round_)
                 if shards[number].chunks > 1
-                else _task(fit_pack, lesson, shards[number], folder, number)
+                else task(fit_pack, lesson, shards[number], folder, number)
                 for number in waiting
             ]
             results = dict(zip(waiting, run.compute(*tasks), strict=True))
@@ -129,15 +128,6 @@ def fit_classifiers(run: Run, lesson: Lesson, name: str = "fit") -> Fitted:
         }
 
     return Fitted(run.stage(name, lesson.key, build))
-
-
-def _task(function: Any, *arguments: Any) -> Any:
-    """A delayed call. Dask would take dataclasses and tuples apart in search of other tasks."""
-    name = function.__name__.strip("_").replace("_", "-")
-    plain = (
-        each if isinstance(each, list) else dask.delayed(each, traverse=False) for each in arguments
-    )
-    return dask.delayed(function, name=name, pure=False)(*plain)
 
 
 def fit_pack(lesson: Lesson, shard: Shard, folder: Folder, number: int) -> _Record:
@@ -177,26 +167,26 @@ def _svm_weights(problem: Problem, targets: sparse.csr_array) -> tuple[Any, bool
 def _chunked_round(lesson: Lesson, shard: Shard, folder: Folder, number: int, round_: int) -> Any:
     """Some passes over a large category. Those after the fit has ended cost nothing."""
     bounds = np.linspace(shard.start, shard.stop, shard.chunks + 1).astype(int).tolist()
-    problems = [_task(_load_chunk, lesson, shard, *span) for span in pairwise(bounds)]
-    observed = [_task(chunks.observed_in, problem) for problem in problems]
-    layout = _task(chunks.layout_of, reduce_tree(chunks.merge_observed, observed))
-    places = [_task(chunks.places_of, problem, layout) for problem in problems]
+    problems = [task(_load_chunk, lesson, shard, *span) for span in pairwise(bounds)]
+    observed = [task(chunks.observed_in, problem) for problem in problems]
+    layout = task(chunks.layout_of, reduce_tree(chunks.merge_observed, observed))
+    places = [task(chunks.places_of, problem, layout) for problem in problems]
     pieces = [
-        _task(chunks.chunk_of, p, layout, own) for p, own in zip(problems, places, strict=True)
+        task(chunks.chunk_of, p, layout, own) for p, own in zip(problems, places, strict=True)
     ]
     states = folder / "states"
-    state = _task(_resume, layout, states, f"{number}-{round_}" if round_ else None)
-    size = _task(_size, layout)
+    state = task(_resume, layout, states, f"{number}-{round_}" if round_ else None)
+    size = task(_size, layout)
     for _ in range(min(_PASSES_PER_ROUND, lesson.settings.max_passes - round_ * _PASSES_PER_ROUND)):
-        weights = _task(_trial, state)
+        weights = task(_trial, state)
         passes = [
-            _task(iis_pass, piece, own, weights, lesson.exclusive)
+            task(iis_pass, piece, own, weights, lesson.exclusive)
             for piece, own in zip(pieces, places, strict=True)
         ]
         groups = [slice(at, at + _CHUNKS_PER_SUM) for at in range(0, len(passes), _CHUNKS_PER_SUM)]
-        sums = [_task(_iis_sum, size, places[group], passes[group]) for group in groups]
-        state = _task(_iis_step, state, layout, sums, lesson.rule)
-    return _task(_end_round, lesson, shard, layout, state, folder, number, round_)
+        sums = [task(_iis_sum, size, places[group], passes[group]) for group in groups]
+        state = task(_iis_step, state, layout, sums, lesson.rule)
+    return task(_end_round, lesson, shard, layout, state, folder, number, round_)
 
 
 def _load_chunk(lesson: Lesson, shard: Shard, start: int, stop: int) -> Problem:
@@ -229,7 +219,8 @@ def _iis_step(
     if state.status != iis.RUNNING:
         return state
     state = iis.State(state.vectors.copy(), state.numbers.copy())  # a task may run twice
-    iis.advance(*state, layout.observed[2], layout.sums, *chunks.sum_passes(sums), *rule)
+    damping = rule.damping(int(layout.observed[0][1]))
+    iis.advance(*state, layout.observed[2], layout.sums, *chunks.sum_passes(sums), damping, *rule)
     return state
 
 

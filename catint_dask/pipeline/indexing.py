@@ -11,7 +11,10 @@ from scipy.sparse import csr_array
 from catint_dask.arrays import Array
 from catint_dask.matrices import from_pairs, keep_entries, pack, unit_rows, unpack
 from catint_dask.pipeline.run import Facts, Run, Stage
-from catint_dask.pipeline.sorting import Sorted
+from catint_dask.pipeline.sorting import Block, Sorted
+from catint_dask.pipeline.stored import Catalog
+from catint_dask.pipeline.vectors import TermSpace
+from catint_dask.placement.names import LabelIndex
 from catint_dask.placement.search import Index
 from catint_dask.storage import Folder
 from catint_dask.text.grams import grams_of
@@ -22,58 +25,68 @@ _LEAST_CENTROID_VALUE = 0.025
 
 @dataclass(frozen=True)
 class Indexed:
-    """One shard for each block of sorted rows. Each document is indexed once."""
+    """The shards of one stage or more. A shard indexes a block's documents, each once."""
 
-    stage: Stage
-
-    @property
-    def shards(self) -> range:
-        return range(len(self.stage.facts["documents"]))
+    stages: tuple[Stage, ...]
 
     @property
-    def size(self) -> int:
-        return sum(self.stage.facts["documents"])
+    def sizes(self) -> list[int]:
+        return [size for stage in self.stages for size in stage.facts["documents"]]
 
     def indexes(self, kind: str) -> Iterator[Index]:
         """`kind` is `words`, or `grams` for the titles' character 4-grams."""
-        for shard in self.shards:
-            yield Index.from_arrays(self.stage.folder.read_arrays(f"{kind}-{shard}"))
+        return map(Index.from_arrays, self._files(kind))
 
     def filed(self) -> Iterator[csr_array]:
         """Indexed documents x their categories."""
-        for shard in self.shards:
-            yield unpack("filed", self._categories(shard))
+        return (unpack("filed", arrays) for arrays in self._files("categories"))
 
     def centroids(self) -> Iterator[tuple[int, csr_array]]:
         """The first category of each shard, and the centroids from there on."""
-        for shard in self.shards:
-            arrays = self._categories(shard)
+        for arrays in self._files("categories"):
             yield int(arrays["first"][0]), unpack("centroids", arrays)
 
-    def block_rows(self, shard: int) -> Array:
+    def block_rows(self) -> Iterator[Array]:
         """Each indexed document's row in its block."""
-        return self._categories(shard)["rows"]
+        return (arrays["rows"] for arrays in self._files("categories"))
 
-    def _categories(self, shard: int) -> dict[str, Array]:
-        return self.stage.folder.read_arrays(f"categories-{shard}")
+    def _files(self, kind: str) -> Iterator[dict[str, Array]]:
+        for stage in self.stages:
+            for shard in range(len(stage.facts["documents"])):
+                yield stage.folder.read_arrays(f"{kind}-{shard}")
 
 
-def index_documents(run: Run, rows: Sorted, hidden: Array, name: str = "index") -> Indexed:
+def index_documents(run: Run, rows: Sorted, hidden: Array, name: str = "index") -> Stage:
     def build(folder: Folder) -> Facts:
         return {"documents": run.map(partial(_index_block, rows, hidden, folder), rows.blocks)}
 
     inputs = [rows.stage.key, hashlib.sha256(hidden.tobytes()).hexdigest()]
-    return Indexed(run.stage(name, inputs, build))
+    return run.stage(name, inputs, build)
+
+
+def index_labels(run: Run, catalog: Catalog, terms: TermSpace) -> Stage:
+    def write(folder: Folder) -> None:
+        index = LabelIndex.of(catalog.tree(), terms.expansion().labels)
+        folder.write_arrays("labels", index.arrays())
+
+    def build(folder: Folder) -> Facts:
+        run.map(write, [folder])
+        return {}
+
+    return run.stage("index labels", terms.stage.key, build)
 
 
 def _index_block(rows: Sorted, hidden: Array, folder: Folder, number: int) -> int:
-    block = rows.block(number)
+    return write_shard(rows.block(number), grams_of(rows.titles(number)), hidden, folder, number)
+
+
+def write_shard(block: Block, grams: csr_array, hidden: Array, folder: Folder, number: int) -> int:
+    """Index a block, given its titles' grams, and return how many documents it shows."""
     shown = ~np.isin(block.document, hidden)
     is_first = block.filed.indices[block.filed.indptr[:-1]] == block.category
     indexed = np.flatnonzero(shown & is_first)
     folder.write_arrays(f"words-{number}", Index.of_vectors(block.text[indexed]).arrays())
-    grams = grams_of(rows.titles(number).take(indexed))
-    folder.write_arrays(f"grams-{number}", Index.of_counts(grams).arrays())
+    folder.write_arrays(f"grams-{number}", Index.of_counts(grams[indexed]).arrays())
 
     first, last = (block.category[0], block.category[-1]) if len(shown) else (0, 0)
     shape = (last - first + 1, len(shown))

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from catint_dask.arrays import Array, as_lists, offsets_of, owners, ragged
 from catint_dask.catalog.tree import ROOT, Tree
 from catint_dask.expansion.labels import path_labels
-from catint_dask.matrices import matrix, pack, stack, unpack
+from catint_dask.matrices import Packed, matrix
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.vectors import Vectors
 from catint_dask.storage import Folder
@@ -20,16 +20,13 @@ NO_DOCUMENT = -1
 
 
 @dataclass(frozen=True)
-class Block:
+class Block(Packed):
     """A row for each (document, category), sorted by category."""
 
     text: csr_array
     category: Array
     filed: csr_array  # rows x categories: all those of the row's document
     document: Array  # its first row in the catalog, which names it; NO_DOCUMENT for a label
-
-    def take(self, rows: Array | slice) -> "Block":
-        return Block(self.text[rows], self.category[rows], self.filed[rows], self.document[rows])
 
     def without(self, documents: Array) -> "Block":
         hidden = np.isin(self.document, documents)
@@ -50,9 +47,7 @@ class Sorted:
         return range(len(self.stage.facts["rows"]))
 
     def block(self, number: int) -> Block:
-        arrays = self.stage.folder.read_arrays(f"block-{number}")
-        text, filed = unpack("text", arrays), unpack("filed", arrays)
-        return Block(text, arrays["category"], filed, arrays["document"])
+        return Block.from_arrays(self.stage.folder.read_arrays(f"block-{number}"))
 
     def titles(self, number: int) -> pa.ChunkedArray:
         return self.stage.folder.read_table(f"titles-{number}.arrow")["title"]
@@ -64,12 +59,7 @@ class Sorted:
             if first < last:
                 span = slice(first - offsets[number], last - offsets[number])
                 pieces.append(self.block(number).take(span))
-        return Block(
-            stack([piece.text for piece in pieces]),
-            np.concatenate([piece.category for piece in pieces]),
-            stack([piece.filed for piece in pieces]),
-            np.concatenate([piece.document for piece in pieces]),
-        )
+        return Block.stack(pieces)
 
 
 def rows_per_category(tree: Tree) -> Array:
@@ -148,12 +138,8 @@ def _sort_block(
     rows = owners(here_offsets)[order]
     text = matrix(*ragged(table["terms"]), ragged(table["values"])[1], terms)[rows]
     filed_offsets, filed = ragged(table["filed"])
-    arrays = {
-        **pack("text", text),
-        **pack("filed", matrix(filed_offsets, filed, np.ones(len(filed)), categories)[rows]),
-        "category": category[order],
-        "document": table["document"].to_numpy()[rows],
-    }
-    folder.write_arrays(f"block-{number}", arrays)
+    filed_in = matrix(filed_offsets, filed, np.ones(len(filed)), categories)[rows]
+    block = Block(text, category[order], filed_in, table["document"].to_numpy()[rows])
+    folder.write_arrays(f"block-{number}", block.arrays())
     folder.write_table(f"titles-{number}.arrow", table.select(["title"]).take(rows))
     return len(rows), int(text.nnz)

@@ -1,13 +1,9 @@
 """The stages that turn a catalog's text into counts of terms, and merge its vocabulary."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
-import dask
 import pyarrow as pa
-import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from catint_dask.arrays import whole
@@ -15,6 +11,7 @@ from catint_dask.catalog.tree import Tree
 from catint_dask.expansion.labels import thesaurus_texts
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.stored import Catalog
+from catint_dask.pipeline.tasks import reduce_tree, task
 from catint_dask.settings import ModelSettings
 from catint_dask.storage import Folder
 from catint_dask.text.analyzer import Analyzer, Counts, language_of
@@ -22,7 +19,6 @@ from catint_dask.text.languages import language_named
 from catint_dask.text.vocabulary import merge_forms, vocabulary_of
 from catint_dask.text.weights import Space
 
-_FAN_IN = 8
 _LANGUAGE_SAMPLE = 500
 _LABELS = -1  # the batch of the tree's labels, beside the parts of documents
 
@@ -43,7 +39,7 @@ class Counted:
 
 @dataclass(frozen=True)
 class Terms:
-    """A counted catalog with its vocabulary."""
+    """A counted catalog with its vocabulary, in whose frequencies a label is a document too."""
 
     counted: Counted
     stage: Stage
@@ -94,21 +90,12 @@ def count_terms(run: Run, catalog: Catalog, settings: ModelSettings) -> Terms:
     counted = count_words(run, catalog, analyzer, settings.weighting)
 
     def build(folder: Folder) -> Facts:
-        read = dask.delayed(counted.stage.folder.read_table)
-        forms = [read(f"forms-{part}.arrow") for part in [*catalog.parts, _LABELS]]
+        read = counted.stage.folder.read_table
+        forms = [task(read, f"forms-{part}.arrow") for part in [*catalog.parts, _LABELS]]
         merged = reduce_tree(merge_forms, forms)
-        return {"terms": run.compute(dask.delayed(_write_vocabulary)(folder, merged))[0]}
+        return {"terms": run.compute(task(_write_vocabulary, folder, merged))[0]}
 
     return Terms(counted, run.stage("vocabulary", counted.stage.key, build), analyzer)
-
-
-def reduce_tree(combine: Callable[[Sequence[Any]], Any], pieces: list[Any]) -> Any:
-    """Combine delayed pieces a few at a time, in an order that only their number decides."""
-    while True:
-        starts = range(0, len(pieces), _FAN_IN)
-        pieces = [dask.delayed(combine)(pieces[start : start + _FAN_IN]) for start in starts]
-        if len(pieces) == 1:
-            return pieces[0]
 
 
 def _guess_language(catalog: Catalog) -> str:
@@ -123,7 +110,6 @@ def _count_terms(
 ) -> int:
     if part == _LABELS:
         counts, forms = analyzer.count(*_label_fields(catalog.tree(), weighting))
-        forms = forms.set_column(4, "documents", pc.multiply(forms["documents"], 0))
     else:
         counts, forms = analyzer.count(*document_fields(catalog.documents(part), weighting))
     folder.write_arrays(f"counts-{part}", counts.arrays())

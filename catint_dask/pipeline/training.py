@@ -8,11 +8,12 @@ import numpy as np
 from catint_dask.arrays import Array
 from catint_dask.matrices import best_slots
 from catint_dask.pipeline.fitting import Fitted, Lesson, fit_classifiers
-from catint_dask.pipeline.indexing import Indexed, index_documents
+from catint_dask.pipeline.indexing import Indexed, index_documents, index_labels
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.sorting import Sorted, sort_by_category
 from catint_dask.pipeline.stored import Catalog
 from catint_dask.pipeline.vectors import TermSpace, own_vectors
+from catint_dask.placement.names import LabelIndex
 from catint_dask.settings import ModelSettings
 
 _KEYWORDS = 6
@@ -42,7 +43,10 @@ class Model:
 
     @property
     def index(self) -> Indexed:
-        return Indexed(self.stages["index"])
+        return Indexed((self.stages["index"],))
+
+    def labels(self) -> LabelIndex:
+        return LabelIndex.from_arrays(self.stages["labels"].folder.read_arrays("labels"))
 
     @property
     def facts(self) -> Facts:
@@ -66,8 +70,12 @@ class Model:
 
 def train_model(run: Run, destination: Catalog, settings: ModelSettings) -> Model:
     vectors = own_vectors(run, destination, settings)
-    rows = sort_by_category(run, vectors, settings.task_size)
-    model = Model(destination, settings, {"terms": vectors.terms.stage, "rows": rows.stage})
+    rows, labels = run.together(
+        lambda: sort_by_category(run, vectors, settings.task_size),
+        lambda: index_labels(run, destination, vectors.terms),
+    )
+    stages = {"terms": vectors.terms.stage, "rows": rows.stage, "labels": labels}
+    model = Model(destination, settings, stages)
     return learn(run, model, np.empty(0, np.int64))
 
 
@@ -78,5 +86,5 @@ def learn(run: Run, model: Model, hidden: Array, purpose: str = "") -> Model:
         lambda: fit_classifiers(run, lesson, f"fit{purpose}"),
         lambda: index_documents(run, model.rows, hidden, f"index{purpose}"),
     )
-    stages = model.stages | {"classifiers": classifiers.stage, "index": index.stage}
+    stages = model.stages | {"classifiers": classifiers.stage, "index": index}
     return Model(model.catalog, model.settings, stages)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import dask
 import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
@@ -12,6 +11,7 @@ from catint_dask.expansion.mixing import Expansion
 from catint_dask.matrices import empty, from_pairs, membership, pack, unit_rows, unpack
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.stored import Catalog
+from catint_dask.pipeline.tasks import task
 from catint_dask.pipeline.terms import Counted, Terms, count_terms, space_of
 from catint_dask.settings import ModelSettings
 from catint_dask.storage import Folder
@@ -73,11 +73,10 @@ def own_vectors(run: Run, catalog: Catalog, settings: ModelSettings) -> Vectors:
     hypernyms = _hypernyms(run, terms, settings)
 
     def build(folder: Folder) -> Facts:
-        task = dask.delayed(_write_space, traverse=False)
-        size = run.compute(task(terms, hypernyms, settings.weighting, folder))[0]
+        size = run.compute(task(_write_space, terms, hypernyms, settings.weighting, folder))[0]
         return {
             "terms": size,
-            "documents": catalog.size,
+            "documents": _texts(catalog),
             "weighting": settings.weighting,
             "language": terms.analyzer.language,
             "stemmer": terms.analyzer.stemmer,
@@ -111,6 +110,10 @@ def read_expansion(folder: Folder) -> Expansion:
     return Expansion(arrays["parent"], *tables, int(arrays["norm"][0]))
 
 
+def _texts(catalog: Catalog) -> int:
+    return catalog.size + len(catalog.tree())
+
+
 def _hypernyms(run: Run, terms: Terms, settings: ModelSettings) -> Stage | None:
     if settings.alpha == 0:
         return None
@@ -127,7 +130,7 @@ def _write_space(terms: Terms, hypernyms: Stage | None, weighting: str, folder: 
         more = more.set_column(3, "documents", pa.array(np.zeros(len(more), np.int64)))
         vocabulary = pa.concat_tables([vocabulary, more]).sort_by("hash").combine_chunks()
     folder.write_table("vocabulary.arrow", vocabulary)
-    space = space_of(vocabulary, terms.catalog.size, weighting)
+    space = space_of(vocabulary, _texts(terms.catalog), weighting)
     _write_expansion(terms.counted, hypernyms, terms.analyzer, space, folder)
     return len(vocabulary)
 

@@ -1,7 +1,7 @@
 """Nearest rows by cosine, at a bounded cost for each query."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,23 +9,23 @@ from scipy.sparse import csr_array
 
 from catint_dask.arrays import Array, kernel
 from catint_dask.matrices import (
+    Packed,
     Rows,
     from_slots,
     offer,
-    pack,
     prune,
     rows_of,
     unit_rows,
-    unpack,
     with_values,
 )
 from catint_dask.text.weights import inverse_frequency
 
 _LEVELS = 96
+_LEAST_BUDGET = 100  # for a shard, however small
 
 
 @dataclass(frozen=True)
-class Index:
+class Index(Packed):
     """Rows of length 1, and for each term the rows that have it."""
 
     rows: csr_array
@@ -44,17 +44,6 @@ class Index:
         rows = _weighed(counts, weights)
         return cls(rows, rows.T.tocsr(), weights)
 
-    def arrays(self) -> dict[str, Array]:
-        return (
-            pack("rows", self.rows)
-            | pack("postings", self.postings)
-            | {"weights": self.term_weights}
-        )
-
-    @classmethod
-    def from_arrays(cls, arrays: dict[str, Array]) -> "Index":
-        return cls(unpack("rows", arrays), unpack("postings", arrays), arrays["weights"])
-
     def weigh(self, queries: csr_array) -> csr_array:
         return _weighed(queries, self.term_weights) if len(self.term_weights) else queries
 
@@ -64,19 +53,22 @@ def _weighed(counts: csr_array, weights: Array) -> csr_array:
 
 
 def nearest(
-    queries: csr_array, shards: Callable[[], Iterable[Index]], rows: int, count: int, budget: int
+    queries: csr_array,
+    shards: Callable[[], Iterable[Index]],
+    sizes: Sequence[int],
+    count: int,
+    budget: int,
 ) -> csr_array:
-    """Queries x the `rows` of all shards: cosines with about the `count` nearest, nearest first.
+    """Queries x the rows of all shards: cosines with about the `count` nearest, nearest first.
 
     A query reads some `budget` postings, those of its most telling terms. The best rows by that
     partial score are then compared in full.
     """
     found = np.full((queries.shape[0], count + count // 2), -1, np.int32)
     partial, exact = np.zeros((2, *found.shape), np.float32)
-    first = 0
-    for index in shards():
-        size = index.rows.shape[0]
-        share = 1 + budget * size // max(rows, 1)
+    first, rows = 0, sum(sizes)
+    for index, size in zip(shards(), sizes, strict=True):
+        share = _LEAST_BUDGET + budget * size // max(rows, 1)
         scores, touched = np.zeros(size, np.float32), np.empty(size + 1, np.int32)
         weighed = rows_of(index.weigh(queries))
         _search(weighed, rows_of(index.postings), share, first, scores, touched, found, partial)

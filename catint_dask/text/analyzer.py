@@ -10,24 +10,17 @@ import Stemmer
 from scipy.sparse import csr_array
 
 from catint_dask.arrays import Array, hash_strings, kernel, offsets_of, whole
-from catint_dask.matrices import matrix, pack, unpack
+from catint_dask.matrices import Packed, matrix
 from catint_dask.text.languages import guess_language, has_stemmer, stop_words
 from catint_dask.text.tokens import strip_accents, tokenise
 
 
 @dataclass(frozen=True)
-class Counts:
+class Counts(Packed):
     """Texts x terms. A term is known by the hash of its stem, so batches need not confer."""
 
     matrix: csr_array
     hashes: Array  # of the columns, ascending
-
-    def arrays(self) -> dict[str, Array]:
-        return {**pack("counts", self.matrix), "hashes": self.hashes}
-
-    @classmethod
-    def from_arrays(cls, arrays: dict[str, Array]) -> "Counts":
-        return cls(unpack("counts", arrays), arrays["hashes"])
 
 
 @dataclass(frozen=True)

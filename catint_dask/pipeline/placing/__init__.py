@@ -1,0 +1,5 @@
+"""Placing: the stages that apply a model to a source catalog."""
+
+from catint_dask.pipeline.placing.stages import place
+
+__all__ = ["place"]

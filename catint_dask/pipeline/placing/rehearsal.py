@@ -1,0 +1,119 @@
+"""Let known links teach: place some of them as new documents, and learn from the result.
+
+A linked document is in the destination, so the model knows it by heart. The rehearsal therefore
+has its own classifiers, index and tallies, from which those documents are absent.
+"""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from catint_dask.arrays import Array, owners, ragged
+from catint_dask.matrices import Packed, values_at
+from catint_dask.pipeline.linking import read_links
+from catint_dask.pipeline.placing.job import Job
+from catint_dask.pipeline.placing.ranking import candidates_of, source_evidence
+from catint_dask.pipeline.placing.searching import text_evidence
+from catint_dask.pipeline.run import Facts, Run, Stage
+from catint_dask.pipeline.training import learn
+from catint_dask.placement.evidence import Batch
+from catint_dask.placement.pooling import Tally
+from catint_dask.placement.ranker import built_in
+from catint_dask.placement.teaching import teach
+from catint_dask.storage import Folder
+
+LEAST_LINKS = 60
+_MOST_HELD_OUT = 1500
+_MOST_HIDDEN_SHARE = 0.2  # of the destination
+# Unlinked documents are placed too, as the others in their source categories are evidence.
+_MOST_COMPANIONS = 3000
+
+
+@dataclass(frozen=True)
+class _Cast(Packed):
+    batch: Batch  # the held-out links, then their companions
+    answers: csr_array  # of the held-out links
+    # The links that stay known: their source and destination categories.
+    shown_membership: csr_array
+    shown_answers: csr_array
+
+
+def rehearse(run: Run, job: Job, matched: Stage) -> Stage | None:
+    """The stage holds the `adjustment`. With few links there is none."""
+    links = job.links.facts["count"]
+    wanted = min(links / 2, _MOST_HELD_OUT, _MOST_HIDDEN_SHARE * job.model.catalog.size)
+    if 2 * wanted < LEAST_LINKS:
+        return None
+    every = int(np.ceil(links / wanted))
+
+    def build(folder: Folder) -> Facts:
+        held = run.map(partial(_hold_out, job, every), job.source.parts)
+        hidden = np.unique(np.concatenate([documents for documents, _ in held]))
+        categories = np.unique(np.concatenate([categories for _, categories in held]))
+        blind = replace(job, model=learn(run, job.model, hidden, " without links"))
+        run.map(partial(_cast_part, job, hidden, categories, folder / "cast"), job.source.parts)
+        facts: Facts = run.map(partial(_learn_from_links, blind, matched), [folder])[0]
+        folder.remove("cast")
+        return facts
+
+    return run.stage("learn from links", job.key, build)
+
+
+def _hold_out(job: Job, every: int, part: int) -> tuple[Array, Array]:
+    """Some links' documents in the destination, and their source categories."""
+    links = read_links(job.links, part)
+    links = links.take(np.arange(0, len(links), every))
+    categories = job.source.documents(part, ["categories"])["categories"].take(links["row"])
+    return ragged(links["documents"])[1], ragged(categories)[1]
+
+
+def _cast_part(job: Job, hidden: Array, categories: Array, folder: Folder, part: int) -> None:
+    links, known, member = (
+        read_links(job.links, part),
+        job.known(part),
+        job.vectors.membership(part),
+    )
+    offsets, documents = ragged(links["documents"])
+    is_held = np.isin(
+        known.rows, links["row"].to_numpy()[owners(offsets)[np.isin(documents, hidden)]]
+    )
+    held, shown = np.flatnonzero(is_held), np.flatnonzero(~is_held)
+
+    is_wanted = np.zeros(member.shape[1], np.float32)
+    is_wanted[categories] = 1
+    others = job.unknown(part)
+    others = others[np.argsort((member @ is_wanted)[others] == 0, kind="stable")]
+    others = others[: _MOST_COMPANIONS // len(job.source.parts)]
+    cast = _Cast(
+        job.batch(part, np.concatenate([known.rows[held], others])),
+        known.answers[held],
+        member[known.rows[shown]],
+        known.answers[shown],
+    )
+    folder.write_arrays(str(part), cast.arrays())
+
+
+def _learn_from_links(job: Job, matched: Stage, folder: Folder) -> Facts:
+    casts = [
+        _Cast.from_arrays((folder / "cast").read_arrays(str(part))) for part in job.source.parts
+    ]
+    is_held = np.concatenate(
+        [np.arange(cast.batch.text.shape[0]) < cast.answers.shape[0] for cast in casts]
+    )
+    cast, held = _Cast.stack(casts), np.flatnonzero(is_held)
+    text = text_evidence(job, cast.batch)
+    source = source_evidence(
+        job, Tally.of(cast.batch, text, cast.shown_membership, cast.shown_answers), matched
+    )
+    # A link into a barred branch says nothing about the ranking of the rest.
+    possible = np.flatnonzero(cast.answers @ job.allowed().astype(np.float32))
+    adjustment, expected = built_in().unadjusted(), []
+    if 2 * len(possible) >= LEAST_LINKS:
+        held = held[possible]
+        candidates, features = candidates_of(job, cast.batch.take(held), text.take(held), source)
+        is_right = values_at(cast.answers[possible], candidates) > 0
+        adjustment, expected = teach(built_in(), candidates, features, is_right)
+    folder.write_arrays("adjustment", adjustment.arrays())
+    return {"held_out": len(possible), "expected_accuracy": expected}

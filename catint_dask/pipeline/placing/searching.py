@@ -1,0 +1,114 @@
+"""Show source documents to the model: the beam, the nearest documents, and like labels.
+
+The model's shards stream past each batch of the source, so a task holds one shard at a time.
+"""
+
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from catint_dask.matrices import from_slots, matrix, pack, stack
+from catint_dask.pipeline.indexing import Indexed, write_shard
+from catint_dask.pipeline.placing.job import Job
+from catint_dask.pipeline.run import Facts, Run, Stage
+from catint_dask.pipeline.sorting import NO_DOCUMENT, Block
+from catint_dask.pipeline.tasks import task
+from catint_dask.placement.evidence import Batch, TextEvidence, neighbour_tables
+from catint_dask.placement.pooling import Tally
+from catint_dask.placement.search import nearest
+from catint_dask.storage import Folder
+
+BEAM_WIDTH = 16
+NEIGHBOURS = 16
+# Postings read for each document.
+_BUDGETS = {"words": 3000, "grams": 1500}
+_CATEGORIES_PER_TASK = 10_000
+
+
+def index_corrections(run: Run, job: Job) -> Stage:
+    """Corrected documents become neighbours, like the destination's own."""
+
+    def build(folder: Folder) -> Facts:
+        found = [task(_corrected_documents, job, part) for part in job.source.parts]
+        return {"documents": list(run.compute(task(_index_corrected, found, folder)))}
+
+    return run.stage("index corrections", job.key, build)
+
+
+def search_source(run: Run, job: Job) -> Stage:
+    def build(folder: Folder) -> Facts:
+        run.map(partial(_search_part, job, folder), job.source.parts)
+        return {}
+
+    return run.stage("search", job.key, build)
+
+
+def match_labels(run: Run, job: Job) -> Stage:
+    def build(folder: Folder) -> Facts:
+        size = len(job.source.tree())
+        spans = list(pairwise([*range(0, size, _CATEGORIES_PER_TASK), size]))
+        run.map(partial(_match_labels, job, folder), spans)
+        return {"names": [f"labels-{start}" for start, _ in spans]}
+
+    return run.stage(
+        "match labels", [job.vectors.expanded.key, job.model.stages["labels"].key], build
+    )
+
+
+def text_evidence(job: Job, batch: Batch) -> TextEvidence:
+    beam, allowed = job.descend(batch, BEAM_WIDTH), job.allowed()
+    tables = [from_slots(beam.categories, beam.probabilities, len(allowed))]
+    for kind in _BUDGETS:
+        cosines, filed = _with_categories(neighbours(job, batch, kind), job.index)
+        tables += neighbour_tables(cosines, filed)
+    return TextEvidence(*tables)
+
+
+def neighbours(job: Job, batch: Batch, kind: str) -> csr_array:
+    """Documents x indexed documents: the cosines of the nearest."""
+    queries, index = batch.text if kind == "words" else batch.grams, job.index
+    return nearest(queries, partial(index.indexes, kind), index.sizes, NEIGHBOURS, _BUDGETS[kind])
+
+
+def _corrected_documents(job: Job, part: int) -> tuple[Batch, csr_array]:
+    known = job.known(part)
+    return job.batch(part, known.rows[known.is_corrected]), known.answers[known.is_corrected]
+
+
+def _index_corrected(found: list[tuple[Batch, csr_array]], folder: Folder) -> int:
+    filed = stack([answers for _, answers in found])
+    order = np.argsort(filed.indices, kind="stable")
+    batch = Batch.stack([batch for batch, _ in found]).take(order)
+    block = Block(batch.text, filed.indices[order], filed[order], np.full(len(order), NO_DOCUMENT))
+    return write_shard(block, batch.grams, np.empty(0, np.int64), folder, 0)
+
+
+def _search_part(job: Job, folder: Folder, part: int) -> None:
+    batch = job.batch(part, job.unknown(part))
+    evidence, known = text_evidence(job, batch), job.known(part)
+    tally = Tally.of(batch, evidence, job.vectors.membership(part)[known.rows], known.answers)
+    folder.write_arrays(f"evidence-{part}", batch.arrays("batch.") | evidence.arrays())
+    folder.write_arrays(f"tally-{part}", tally.arrays())
+
+
+def _match_labels(job: Job, folder: Folder, span: tuple[int, int]) -> None:
+    index = job.model.labels()
+    labels = index.labels_of(job.source.tree(), job.vectors.expansion().labels, np.arange(*span))
+    folder.write_arrays(
+        f"labels-{span[0]}", labels.arrays() | pack("matches", index.look_up(labels))
+    )
+
+
+def _with_categories(cosines: csr_array, index: Indexed) -> tuple[csr_array, csr_array]:
+    """Renumber the neighbours that were found from 0, and fetch their categories."""
+    is_found = np.zeros(cosines.shape[1], bool)
+    is_found[cosines.indices] = True
+    pieces, first = [], 0
+    for filed in index.filed():
+        pieces.append(filed[np.flatnonzero(is_found[first : first + filed.shape[0]])])
+        first += filed.shape[0]
+    filed = stack(pieces)
+    columns = (np.cumsum(is_found, dtype=np.int32) - 1)[cosines.indices]
+    return matrix(cosines.indptr, columns, cosines.data, filed.shape[0]), filed

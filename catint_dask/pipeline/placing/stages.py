@@ -1,0 +1,86 @@
+"""The order of the placing stages."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import add
+
+from catint_dask.pipeline.linking import find_links
+from catint_dask.pipeline.placing.filing import Findings, rank_and_file
+from catint_dask.pipeline.placing.job import Job
+from catint_dask.pipeline.placing.ranking import pool_source, read_matches
+from catint_dask.pipeline.placing.rehearsal import rehearse
+from catint_dask.pipeline.placing.searching import index_corrections, match_labels, search_source
+from catint_dask.pipeline.run import Facts, Run, Stage
+from catint_dask.pipeline.stored import MAPPING, Catalog, Placed
+from catint_dask.pipeline.tasks import reduce_tree, task
+from catint_dask.pipeline.terms import count_words
+from catint_dask.pipeline.training import Model
+from catint_dask.pipeline.vectors import vectors_in
+from catint_dask.placement.decisions import Decisions
+from catint_dask.placement.mapping import Flow, category_map
+from catint_dask.placement.naming import map_by_names
+from catint_dask.settings import Settings
+from catint_dask.storage import Folder
+
+
+def place(
+    run: Run, source: Catalog, model: Model, settings: Settings, decisions: Decisions | None = None
+) -> Placed:
+    job = prepare(run, source, model, settings, decisions)
+    matched, findings = gather_evidence(run, job)
+    taught = findings and findings.taught
+
+    def build(folder: Folder) -> Facts:
+        flows = [task(rank_and_file, job, findings, folder, part) for part in source.parts]
+        run.compute(task(_map_categories, job, reduce_tree(_sum_flows, flows), matched, folder))
+        return {
+            "links": job.links.facts | {"held_out": taught.facts["held_out"] if taught else 0},
+            "expected_accuracy": taught.facts["expected_accuracy"] if taught else [],
+        }
+
+    inputs = [job.key, settings.min_confidence, settings.runners_up]
+    return Placed(run.stage("place", inputs, build))
+
+
+def prepare(
+    run: Run, source: Catalog, model: Model, settings: Settings, decisions: Decisions | None
+) -> Job:
+    counted, links = run.together(
+        lambda: count_words(run, source, model.terms.analyzer, model.settings.weighting),
+        lambda: find_links(run, source, model.catalog, settings.link),
+    )
+    job = Job(
+        vectors_in(run, counted, model.terms, model.settings), model, settings, links, decisions
+    )
+    if decisions and len(decisions.ids) and model.settings.ranking == "evidence":
+        job = replace(job, corrected=index_corrections(run, job))
+    return job
+
+
+def gather_evidence(run: Run, job: Job) -> tuple[Stage, Findings | None]:
+    """The labels' matches and, unless the classifier ranks alone, all the other evidence."""
+    if job.model.settings.ranking == "classifier":
+        return match_labels(run, job), None
+
+    def search() -> tuple[Stage, Stage]:
+        searched = search_source(run, job)
+        return searched, pool_source(run, job, searched, match_labels(run, job))
+
+    def learn() -> tuple[Stage, Stage | None]:
+        matched = match_labels(run, job)
+        return matched, rehearse(run, job, matched)
+
+    (matched, taught), (searched, pooled) = run.together(learn, search)
+    return matched, Findings(searched, pooled, taught)
+
+
+def _sum_flows(flows: Sequence[Flow]) -> Flow:
+    return reduce(add, flows)
+
+
+def _map_categories(job: Job, flow: Flow, matched: Stage, folder: Folder) -> None:
+    trees, permitted = (job.source.tree(), job.model.catalog.tree()), job.permitted()
+    named = map_by_names(*trees, permitted, read_matches(matched))
+    mapping = category_map(*trees, permitted, flow, named, job.pins())
+    folder.write_table("mapping.arrow", mapping.cast(MAPPING))

@@ -123,7 +123,7 @@ def _proportions(outcome: Outcome) -> dict[str, tuple[Array, Array]]:
     right, everyone = outcome.hits[:, 0], np.ones(len(outcome), bool)
     return {
         "accuracy": (right, everyone),
-        "top3_accuracy": (outcome.hits.any(axis=1), everyone),
+        "top3_accuracy": (np.asarray(outcome.hits.any(axis=1)), everyone),
         "auto_share": (outcome.auto, everyone),
         "auto_accuracy": (right & outcome.auto, outcome.auto),
     }

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-import dask
 import numpy as np
 import pyarrow as pa
+from dask.delayed import delayed
 from scipy import sparse
 
 from catint_dask.arrays import owners, whole
@@ -26,7 +26,7 @@ def find_keywords(run: Run, terms: Terms, count: int = 5) -> Stage:
         chunks = counts.to_delayed()[:, 0]
         firsts = np.cumsum([0, *counts.chunks[0]])
         picks = [
-            dask.delayed(_keywords_of_chunk)(chunk, chunks[0], int(first), count)
+            delayed(_keywords_of_chunk)(chunk, chunks[0], int(first), count)
             for chunk, first in zip(chunks, firsts, strict=False)
         ]
         keywords = pa.concat_tables(run.compute(*picks))

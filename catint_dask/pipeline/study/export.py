@@ -18,7 +18,7 @@ from catint_dask.errors import CatintError
 from catint_dask.options import ModelOptions
 from catint_dask.output import exports
 from catint_dask.output.cells import csv_file, csv_header, csv_rows
-from catint_dask.output.files import append_to
+from catint_dask.output.files import checksum
 from catint_dask.output.merged_rows import category_rows
 from catint_dask.pipeline.reading import read_catalog
 from catint_dask.pipeline.run import Run
@@ -185,4 +185,4 @@ def _numbered(name: str, table: pa.Table) -> pa.Table:
 
 def _join_pieces(work: Folder, parts: Iterable[int], file: IO[bytes]) -> None:
     for part in parts:
-        append_to(file, work, f"piece-{part}")
+        checksum(work, f"piece-{part}", copy_to=file)

@@ -92,7 +92,7 @@ def _plan(
 ) -> list[tuple[str, Settings]]:
     """Each point's system and settings, with those that share a model next to each other."""
     paper = [grid.SYSTEMS, [None], grid.DESTINATION_LAMBDAS, grid.SOURCE_LAMBDAS]
-    lists = []
+    lists: list[Any] = []
     for (name, given), usual in zip(axes.items(), paper, strict=True):
         single = options.get(name)
         if given is not None and (single is not None or not len(given)):

@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 
 # Where each function lives. It is imported on first use, because Dask and Arrow are slow to load.
 _HOMES: dict[str, str] = {
+    "explain": "pipeline.explain",
     "integrate": "pipeline.integrate",
     "evaluate": "pipeline.study.evaluate",
     "sweep": "pipeline.study.sweep",
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from catint_dask.config import load_settings as load_settings
     from catint_dask.pipeline.bench import bench as bench
     from catint_dask.pipeline.inspecting import inspect as inspect
+    from catint_dask.pipeline.explain import explain as explain
     from catint_dask.pipeline.integrate import integrate as integrate
     from catint_dask.pipeline.result import Result as Result
     from catint_dask.pipeline.study.evaluate import evaluate as evaluate

@@ -20,6 +20,7 @@ COMMANDS: dict[str, str] = {
     "evaluate": "Hide the documents that both catalogs list, integrate, and score.",
     "sweep": "Run the paper's grid of systems and lambdas, with tables and plots.",
     "train": "Save a model that 'integrate' takes in place of a destination.",
+    "explain": "Show why a document went where it did.",
     "inspect": "Show what was read of a catalog: columns, counts, tree and problems.",
     "keywords": "Show each category's keywords and their hypernyms.",
     "export": "Write a catalog as Parquet, CSV, a URL list or SVMlight vectors.",

@@ -4,7 +4,6 @@ An entry is a file, or a folder of files. Names are taken as they are, never as 
 """
 
 import json
-import shutil
 import zlib
 from pathlib import Path
 from typing import IO, Any
@@ -32,12 +31,16 @@ def files_of(folder: Folder, entry: str) -> list[str]:
     return sorted(entry + found[len(path) :] for found in system.find(path))
 
 
-def checksum(folder: Folder, name: str) -> str:
-    """A file's size and CRC-32. That shows damage and edits, and is quick; it is no signature."""
+def checksum(folder: Folder, *names: str, copy_to: IO[bytes] | None = None) -> str:
+    """The size and CRC-32 of these files end to end. It shows damage and edits, not forgery."""
     size = crc = 0
-    with _opened(folder, name) as file:
-        while block := file.read(_BLOCK):
-            size, crc = size + len(block), zlib.crc32(block, crc)
+    for name in names:
+        system, path = folder.locate(name)
+        with system.open(path, "rb") as file:
+            while block := file.read(_BLOCK):
+                size, crc = size + len(block), zlib.crc32(block, crc)
+                if copy_to:
+                    copy_to.write(block)
     return f"{size}-{crc:08x}"
 
 
@@ -47,14 +50,10 @@ def sealed(record: dict[str, Any]) -> dict[str, Any]:
     return fields | {"checksum": f"{zlib.crc32(json.dumps(fields).encode()):08x}"}
 
 
-def append_to(file: IO[bytes], folder: Folder, name: str) -> None:
-    with _opened(folder, name) as piece:
-        shutil.copyfileobj(piece, file, _BLOCK)
-
-
-def copy_file(origin: Folder, target: Folder, name: str) -> None:
+def copy_file(origin: Folder, target: Folder, name: str) -> str:
+    """Returns the file's checksum."""
     with target.create(name) as file:
-        append_to(file, origin, name)
+        return checksum(origin, name, copy_to=file)
 
 
 def move(origin: Folder, target: Folder, entry: str) -> None:
@@ -67,9 +66,3 @@ def move(origin: Folder, target: Folder, entry: str) -> None:
     for name in files_of(origin, entry):
         system.cp_file(origin.locate(name)[1], target.locate(name)[1])
         system.rm_file(origin.locate(name)[1])
-
-
-def _opened(folder: Folder, name: str) -> IO[bytes]:
-    system, path = folder.locate(name)
-    file: IO[bytes] = system.open(path, "rb")
-    return file

@@ -16,8 +16,9 @@ from catint_dask.catalog.records import strings
 from catint_dask.catalog.side_files import read_small_table
 from catint_dask.output.corrections import Decision, Resolved, decisions_in, resolve
 from catint_dask.output.out_folder import OutFolder
-from catint_dask.pipeline.run import Run
+from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.stored import Catalog
+from catint_dask.placement.decisions import Decisions
 from catint_dask.storage import Folder
 
 CORRECTIONS = "corrections.csv"
@@ -59,6 +60,22 @@ def match_decisions(
         for found in run.map(partial(_titles_of_decided, source, scratch), source.parts):
             titles |= found
     return resolve(given, titles, source.tree(), destination.tree())
+
+
+def keep_decisions(run: Run, decisions: Decisions) -> Stage:
+    """For `explain`, which cannot rely on a corrections.csv that anyone may edit."""
+
+    def build(folder: Folder) -> Facts:
+        folder.write_table("ids.arrow", pa.table({"id": decisions.ids}))
+        folder.write_arrays("numbers", {"categories": decisions.categories, "pins": decisions.pins})
+        return {}
+
+    return run.stage("decisions", [decisions.key, len(decisions.pins)], build)
+
+
+def read_decisions(stage: Stage) -> Decisions:
+    ids = whole(stage.folder.read_table("ids.arrow")["id"])
+    return Decisions(ids, **stage.folder.read_arrays("numbers"))
 
 
 def _read(location: str, settled: bool) -> list[Decision]:

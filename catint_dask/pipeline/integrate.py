@@ -10,7 +10,13 @@ from catint_dask import config
 from catint_dask.options import JobOptions
 from catint_dask.output.files import checksum
 from catint_dask.output.saved_model import settings_for
-from catint_dask.pipeline.deciding import CORRECTIONS, REVIEW, gather_decisions, match_decisions
+from catint_dask.pipeline.deciding import (
+    CORRECTIONS,
+    REVIEW,
+    gather_decisions,
+    keep_decisions,
+    match_decisions,
+)
 from catint_dask.pipeline.placing import place
 from catint_dask.pipeline.reading import read_catalog
 from catint_dask.pipeline.reporting import write_report
@@ -27,6 +33,7 @@ from catint_dask.pipeline.train import SavedModel
 from catint_dask.pipeline.training import train_model
 from catint_dask.pipeline.versions import versions
 from catint_dask.pipeline.writing import Job, write_result
+from catint_dask.placement.limits import permitted
 
 RECORD = "run.json"
 
@@ -76,8 +83,10 @@ def integrate(
             ),
         )
         catalog = known if isinstance(known, Catalog) else known.catalog
-        # Before training, so that a misspelt category costs little time.
+        # These two come before training, so that a misspelt category costs little time.
+        permitted(catalog.tree(), settings.leaves_only, settings.exclude)
         decided = match_decisions(run, given, incoming, catalog, folder.scratch)
+        kept = decided.decisions and keep_decisions(run, decided.decisions)
         model = known if saved else train_model(run, catalog, settings.for_model())
         placed = place(run, incoming, model, settings, decided.decisions)
 
@@ -115,6 +124,7 @@ def integrate(
                 "destination": catalog.stage.key,
                 "model": {name: stage.key for name, stage in model.stages.items()},
                 "saved_model": saved and saved.folder.url,
+                "decisions": kept and kept.key,
                 "placed": placed.stage.key,
             },
         }

@@ -110,8 +110,7 @@ def stage_at(folder: Folder, key: str) -> Stage:
 
 def _save_file(draft: Folder, file: tuple[Folder, str, str]) -> tuple[str, str]:
     origin, home, name = file
-    copy_file(origin, draft / home, name)
-    return f"{home}/{name}", checksum(origin, name)
+    return f"{home}/{name}", copy_file(origin, draft / home, name)
 
 
 def _checksum_if_there(folder: Folder, name: str) -> str | None:

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from catint_dask.catalog.records import strings
 from catint_dask.output.cells import csv_header, csv_rows
-from catint_dask.output.files import append_to, checksum
+from catint_dask.output.files import checksum
 from catint_dask.pipeline.run import Run
 from catint_dask.pipeline.stored import STATUSES, Catalog, Placed
 from catint_dask.storage import Folder
@@ -100,6 +100,4 @@ def _encode_csv(
 
 def _join_csv(job: Job, name: str, parts: int) -> str:
     with job.draft.create(name) as file:
-        for number in range(parts):
-            append_to(file, job.scratch, f"{name}-{number}")
-    return checksum(job.draft, name)
+        return checksum(job.scratch, *(f"{name}-{number}" for number in range(parts)), copy_to=file)

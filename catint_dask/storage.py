@@ -131,8 +131,9 @@ class Folder:
         blocks = [
             np.ascontiguousarray(array).reshape(-1).view(np.uint8) for array in arrays.values()
         ]
+        line = memoryview(json.dumps(header).encode() + b"\n")
         with self.create(name) as file:
-            for block in [json.dumps(header).encode() + b"\n", *(block.data for block in blocks)]:
+            for block in [line, *(block.data for block in blocks)]:
                 file.write(block)
                 file.write(bytes(-len(block) % _ALIGNMENT))
 

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Run a TLS cluster on plain hosts over SSH until Ctrl-C.
 #     hosts.sh CERTIFICATES SCHEDULER_HOST WORKER_HOST...
+# SCHEDULER_HOST is the name or address that it listens on and that the others reach it by.
 # Each host needs catint's `dask` on its PATH. WORKERS sets the workers to a host (default: cores).
 set -eu
 [ $# -ge 3 ] || { echo "usage: $0 CERTIFICATES SCHEDULER_HOST WORKER_HOST..." >&2; exit 2; }
@@ -24,7 +25,7 @@ start() {
     sessions="$sessions $!"
 }
 
-start "$scheduler" scheduler "--port 8786"
+start "$scheduler" scheduler "--host ${scheduler#*@} --port 8786"
 for each in "$@"; do
     start "$each" worker "$address --nworkers ${WORKERS:-\$(nproc)}"
 done

@@ -64,7 +64,7 @@ def plot_stages(result: Result) -> bytes:
     panels[0].invert_yaxis()
     for panel, label in zip(panels, ("seconds", "MB moved", "peak MB in all"), strict=True):
         panel.set_xlabel(label)
-    figure.legend([str(run["workers"]) for run in runs], title="workers", loc="outside right")
+    figure.legend([str(run["workers"]) for run in runs], title="workers", loc="outside right upper")
     figure.suptitle(f"By stage, at {largest:,} entries")
     return _png(figure)
 

@@ -107,7 +107,7 @@ class _Trials:
         if not pair.exists("gold.parquet"):
             write_pair(pair, entries)
         files = (pair / "source.parquet").url, (pair / "destination.parquet").url
-        options = self.options | ({"workers": workers} if self.local else {})
+        options: dict[str, Any] = self.options | ({"workers": workers} if self.local else {})
         with nullcontext() if self.local else using_only(workers):
             start = time.perf_counter()
             record = integrate(*files, out.url, **options).record

@@ -14,7 +14,8 @@ from pathlib import Path
 
 import dask
 from dask.utils import parse_timedelta
-from distributed import Client, LocalCluster, Security, comm, default_client
+from distributed import Client, LocalCluster, Security, default_client
+from distributed.comm import core as comm
 from distributed.utils import silence_logging_cmgr
 from distributed.versions import VersionMismatchWarning
 
@@ -93,7 +94,7 @@ def connect(
         stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
         try:
             security = Security(**{name: str(file) for name, file in files.items() if file})
-            if address.startswith("tls://") and not security.tls_client_cert:
+            if address.startswith("tls://") and not security.get_tls_config_for_role("client")["cert"]:
                 raise ClusterError(
                     f"The scheduler at {address} needs a certificate: "
                     "give --tls-ca, --tls-cert and --tls-key."

@@ -18,7 +18,7 @@ from dask.highlevelgraph import HighLevelGraph
 from dask.utils import key_split
 from distributed import Client, KilledWorker, Worker, WorkerPlugin, get_worker
 from distributed.client import ClosedClientError
-from distributed.comm import CommClosedError
+from distributed.comm.core import CommClosedError
 from threadpoolctl import threadpool_limits
 
 from catint_dask.pipeline import clients, preflight
@@ -35,7 +35,7 @@ _wanted: ContextVar[int | None] = ContextVar("wanted", default=None)
 
 class Workers:
     def __init__(self, client: Client) -> None:
-        self.client = client
+        self.client: Any = client  # its loop and scheduler are typed as if they might be absent
         self.topic = f"catint-{uuid.uuid4().hex}"
         self.patience = clients.patience()
         self.chosen: list[str] | None = None  # the only workers to use, by address
@@ -63,7 +63,6 @@ class Workers:
                     self.wait_for_workers()
                 return results.result()
             finally:
-                results.cancel()
                 for future in flatten([futures]):
                     future.release()
 

@@ -13,14 +13,14 @@ from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-import dask
 import dask.bag
+import dask.base
 from dask._task_spec import convert_legacy_graph
 from dask.task_spec import Task
 from dask.utils import funcname
 
 from catint_dask.pipeline.compiling import NOTICE, on_compiling
-from catint_dask.pipeline.engine import Engine, Stopped
+from catint_dask.pipeline.engine import Engine, Graph, Stopped
 from catint_dask.pipeline.meter import Meter, Metered, Report, watching_memory
 from catint_dask.pipeline.progress import Progress
 from catint_dask.pipeline.versions import code_digest
@@ -107,7 +107,7 @@ class Run:
         name = f"{funcname(task).strip('_<>').replace('_', '-')}-{uuid.uuid4().hex}"
         # Dask starts unrelated tasks in descending order of their keys as text.
         places = sorted(range(len(items)), key=str, reverse=True)
-        graph = {
+        graph: Graph = {
             (name, place): Task((name, place), _partition, task, [item])
             for place, item in zip(places, items, strict=True)
         }
@@ -117,7 +117,7 @@ class Run:
 
     def compute(self, *graphs: Any) -> tuple[Any, ...]:
         """Compute Dask collections together."""
-        return tuple(dask.compute(*graphs, scheduler=self._get))
+        return tuple(dask.base.compute(*graphs, scheduler=self._get))
 
     def together(self, *jobs: Callable[[], Any]) -> list[Any]:
         """Call independent jobs side by side, and return their results in order.

@@ -72,7 +72,7 @@ def add_worker(start, scheduler):
 
 @pytest.fixture(scope="session")
 def job(tmp_path_factory):
-    """A made-up pair, options that cut it into many tasks, and what a quiet run on threads gives."""
+    """A made-up pair, options that cut it into many tasks, and its result on threads."""
     import catint_dask
     from catint_dask.madeup.directories import write_pair
     from catint_dask.storage import Folder

@@ -1,6 +1,7 @@
 """How to read one side's catalog."""
 
 from dataclasses import dataclass, field
+from os import PathLike, fspath
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -56,6 +57,13 @@ class ReadOptions(BaseModel):
         default="double", description="Whether CSV fields may be quoted, or a quote is plain text."
     )
     sheet: str | None = Field(default=None, description="The sheet of a workbook.")
+
+    @field_validator("descriptions", "crawl", mode="before")
+    @classmethod
+    def _paths_as_text(cls, value: object) -> object:
+        if isinstance(value, list | tuple):
+            return tuple(map(cls._paths_as_text, value))
+        return fspath(value) if isinstance(value, PathLike) else value
 
     @field_validator("encoding")
     @classmethod

@@ -42,7 +42,7 @@ def guess_encoding(data: bytes) -> str:
 def _is_utf8(data: bytes) -> bool:
     """Or nearly so: a few damaged characters do not make it another encoding."""
     decoded = codecs.utf_8_decode(data, "replace", False)[0]
-    damaged = decoded.count("\ufffd") - data.count("\ufffd".encode())
+    damaged = decoded.count("\ufffd") - data.count("\ufffd".encode()) if "\ufffd" in decoded else 0
     sound = len(decoded) - len(decoded.encode("ascii", "ignore")) - damaged if damaged else 0
     return sound >= 2 * damaged and not _is_wide(data)
 
@@ -64,10 +64,10 @@ def decode_page(data: bytes, label: str | None = None) -> str:
 
     Labels are often wrong, so what is sound UTF-8 beyond ASCII is read as that.
     """
+    if not data.isascii() and _is_utf8(data):
+        return data.decode("utf-8-sig", errors="replace")
     declared = _DECLARATION.search(data, 0, 4096)
-    labels = [label, declared[1].decode() if declared else None]
-    if data.startswith(_BOMS) or (not data.isascii() and _is_utf8(data)):
-        labels = []
+    labels = [] if data.startswith(_BOMS) else [label, declared[1].decode() if declared else None]
     for name in filter(None, labels):
         with suppress(LookupError, ValueError):
             codec = codecs.lookup(name).name

@@ -19,10 +19,15 @@ _TAGS = "a|b|i|u|p|em|strong|span|div|font|li|ul|ol|td|tr|table|h[1-6]|sub|sup|s
 # An opening tag alone proves nothing: `vector<int>` and "the <div> element" are plain text.
 _MARKUP = rf"(?i)</(?:{_TAGS})\s*>|<br\s*/?>|^\s*<p>|<(?:{_TAGS}|img)\s+[a-z-]+=[\x22']"
 _EMPHASIS = re.compile(r"</?(?:b|i|u|em|strong|sub|sup)>", re.IGNORECASE)  # may be inside a word
-_TAG = re.compile(rb"<(/?)([a-z][^\s/<>]*)")
-_NEVER_NESTED = frozenset(  # void elements, and those that the next of their kind closes
-    b"a area base br col dd dt embed hr img input li link meta option p param source td th tr "
-    b"track wbr path use circle rect line polygon polyline ellipse stop".split()
+# These add nothing to the text, and left unclosed they cost a parser quadratic time or memory.
+_DISPENSABLE = re.compile(
+    rb"(?i)<(?:b|big|code|d[dt]|em|font|i|nobr|option|s|small|strike|strong|tt|u)(?:\s[^<>]*+)?>"
+)
+_TAG = re.compile(rb"(?s)<(?:!--.*?(?:-->|\Z)|script\b.*?(?:</script|\Z)|(/?)([a-z][^\s/<>]*))")
+# Void elements, and those that the next of their kind closes.
+_NEVER_NESTED = frozenset(
+    b"|a|area|base|br|col|embed|hr|img|input|li|link|meta|p|param|source|td|th|tr|track|wbr"
+    b"|path|use|circle|rect|line|polygon|polyline|ellipse|stop".split(b"|")
 )
 _ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
 _UNCOMPOSED = r"[\r\xa0\x{300}-\x{36f}\x{1160}-\x{11ff}\x{3099}\x{309a}]"
@@ -36,7 +41,7 @@ def page_text(page: str) -> tuple[str, str]:
     """A page's title, and its description with the text that a reader sees."""
     from selectolax.lexbor import LexborHTMLParser
 
-    content = page.encode(errors="replace")
+    content = _DISPENSABLE.sub(b" ", page.encode(errors="replace"))
     _check_limits(content)
     tree = LexborHTMLParser(content)
     title = description = ""

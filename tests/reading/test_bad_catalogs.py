@@ -93,7 +93,7 @@ def test_the_limit_on_a_record(start, read, save, monkeypatch, small_blocks):
 
 
 def test_long_and_sloppy_pages_are_within_the_limits(read):
-    pages = ["<p>Word <a name=x><font>" * 300 + "<tr><td><b>cell</b>" * 5000, "<div>" * 5000]
+    pages = ["<p>Word <a name=x><font>" * 3000 + "<tr><td><b>cell</b>" * 5000, "<div>" * 5000]
     found = read(pa.table({"id": ["long", "deep"], "category": ["A", "A"], "html": pages}))
     assert list(found.documents) == ["long"]
     assert found.rejected == [("row 2", "HTML past the limit on size or nesting")]

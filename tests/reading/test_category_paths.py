@@ -138,7 +138,7 @@ def test_googles_workbook_has_no_header(read, tmp_path):
 
 def test_descriptions_come_from_a_side_file(read, save):
     side = save("d.csv", "Category;Description\nA>B;<p>All about B</p>\nZ;Lost\n")
-    found = read(catalog("A > B"), descriptions=str(side))
+    found = read(catalog("A > B"), descriptions=side)
     assert [row["description"] for row in found.tree.values()] == [None, "All about B"]
     assert "fit no category: 1" in found.problems
     save("d.csv", "category,description\nA,Changed\n")

@@ -118,7 +118,7 @@ def test_redirects_and_revisits_cross_files(read, save, tmp_path, monkeypatch):
     text = ("http://d.example", "conversion", None, {}, b"Words", {"Content-Type": "text/plain"})
     save("crawl/3.warc.wet.gz", archive(text))
     save("crawl/index.cdx", "not a crawl")
-    found = read(listing(*"abcde"), crawl=(str(tmp_path / "crawl"),))
+    found = read(listing(*"abcde"), crawl=[tmp_path / "crawl"])
     assert [found.documents[key][1] for key in "abcde"] == ["First", "First", "First", "Words", ""]
 
 

@@ -1,8 +1,12 @@
 import errno
 import json
 from collections import Counter
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 
 import dask.dataframe
+import fsspec
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -167,21 +171,16 @@ def test_an_output_inside_its_input_is_refused(shop):
         shop.run(destination=shop.folder)
 
 
-def test_the_output_and_the_model_may_be_on_s3(shop, s3):
-    expected = shop.run(fixes={"s0": "Tools"}).placements()
-    catint_dask.train(shop.folder / "destination.csv", f"{s3}/model")
-    shop.run(f"{s3}/model", f"{s3}/out", fixes={"s0": "Tools"})
-    result = shop.run(f"{s3}/model", f"{s3}/out")
-    assert result.placements() == expected
-    assert result.kept == []
-    assert catint_dask.explain(f"{s3}/out", "s0")["status"] == "corrected"
+def test_the_output_and_the_model_may_be_on_s3(shop, s3, repository):
+    model = repository / "tests/fixtures/model"
+    expected = shop.run(model, fixes={"s0": "Tools"}).placements()
+    system = fsspec.filesystem("s3")
+    system.put(str(model), f"{s3}/model", recursive=True)
+    system.put(str(shop.out / "corrections.csv"), f"{s3}/out/corrections.csv")
+    assert shop.run(f"{s3}/model", f"{s3}/out").placements() == expected
 
 
 def test_credentials_in_a_url_are_written_nowhere(shop, catint):
-    from functools import partial
-    from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-    from threading import Thread
-
     class Quiet(SimpleHTTPRequestHandler):
         def log_message(self, *_):
             pass

@@ -52,6 +52,7 @@ def write_report(
             "separators": [side.stage.facts["separator"] for side in (source, model.catalog)],
             "destinationDocuments": model.catalog.size,
             "minConfidence": settings.min_confidence,
+            "calibrated": model.settings.ranking == "evidence",
             "expected": expected,
         },
         source=source_tree,

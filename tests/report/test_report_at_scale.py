@@ -73,7 +73,9 @@ def test_two_million_documents_give_a_small_page_that_works(open_report, save, t
     facts = {"parts": PARTS, "documents": PARTS * ROWS, "separator": "/", "expected_accuracy": []}
     stage = Stage(folder, "key", facts)
     source = Catalog(stage)
-    model = SimpleNamespace(catalog=source, keywords=lambda some: [["keyword"] * 6] * len(some))
+    model = SimpleNamespace(
+        catalog=source, settings=Settings(), keywords=lambda some: [["keyword"] * 6] * len(some)
+    )
     review = pa.table({"part": np.arange(5_000) % PARTS, "row": np.arange(5_000)})
     with open_run(folder / "work", Where()) as run:
         write_report(

@@ -17,7 +17,6 @@ MOST_QUEUED = 2_000
 MOST_MAPPED = 4_000
 MOST_OFFERED = 25_000
 _BRANCHES_DRAWN = 12
-_MATCHES_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,6 @@ def content(findings: Findings, room: float) -> dict[str, Any]:
     shown = categories_to_show(source, findings.mapping, room)
     mapping = findings.mapping.filter(
         np.isin(findings.mapping["source_category"].to_numpy(), shown)
-        & (findings.mapping["rank"].to_numpy() <= _MATCHES_SHOWN)
     )
     queue = findings.queue.slice(0, int(MOST_QUEUED * room))
     examples = findings.examples.filter(np.isin(findings.examples["source"].to_numpy(), shown))
@@ -88,6 +86,7 @@ def content(findings: Findings, room: float) -> dict[str, Any]:
             "number": named.tolist(),
             "path": source.paths.take(named).to_pylist(),
             "end": source.end[named].tolist(),
+            "own": source.documents[named].tolist(),
             "documents": source.subtree_sums(source.documents)[named].tolist(),
         },
         "destinations": _destinations(

@@ -10,7 +10,8 @@ function rowsOf(columns) {
 }
 
 const byNumber = (rows) => new Map(rows.map((row) => [row.number, row]));
-const byStatus = (values) => Object.fromEntries(report.statuses.map((name, at) => [name, values[at]]));
+const byStatus = (values) =>
+  Object.fromEntries(report.statuses.map((name, at) => [name, values[at]]));
 
 const sources = byNumber(rowsOf(report.sources));
 const destinations = byNumber(rowsOf(report.destinations));
@@ -19,7 +20,8 @@ const totals = byStatus(report.spread.map(sum));
 const documentCount = sum(Object.values(totals));
 
 /** Categories are numbered depth first, so a branch is a range. */
-const holds = (branch, category) => branch.number <= category?.number && category.number < branch.end;
+const holds = (branch, category) =>
+  branch.number <= category?.number && category.number < branch.end;
 
 const mapped = rowsOf(report.map).map(({ source, statuses }) =>
   Object.assign(sources.get(source), { statuses: byStatus(statuses), matches: [] }),

@@ -85,7 +85,9 @@ function drawDecisions() {
   byId("save").textContent = `Save ${all.length ? counted(all.length, "decision") : "decisions"}`;
   byId("save").disabled = byId("decided").hidden = !all.length;
   const row = (decision) =>
-    h("div.decision", {},
+    h(
+      "div.decision",
+      {},
       h("span.clipped", {}, decision.caption),
       destinationPath(decision.category),
       h("button", { onclick: () => decisions.remove(decision) }, "Remove"),

@@ -34,11 +34,17 @@ const confidence = (thousandths) => `${Math.floor(thousandths / 10)}%`;
 /** A path with its last name standing out. */
 function path(text, separator) {
   const at = text.lastIndexOf(separator);
-  const cut = at < 0 ? 0 : at + separator.length;
-  return h("span.path", {}, h("span.above", {}, text.slice(0, cut)), h("b", {}, text.slice(cut)));
+  if (at <= 0 || !separator) return h("span.path", {}, h("b", {}, text));
+  return h(
+    "span.path",
+    {},
+    h("span.above", {}, text.slice(0, at), h("span.last-separator", {}, separator)),
+    h("b", {}, text.slice(at + separator.length)),
+  );
 }
 
 const keywords = (words) => words?.length > 0 && h("span.keywords", {}, words.join(", "));
+const wholeWords = (excerpt) => excerpt.replace(/\s\S{0,20}…$/, " …");
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
 
 /** The items whose `textOf` has every word of the query, whatever the case and accents. */

@@ -2,7 +2,7 @@
 
 function drawFlow() {
   const HEIGHT_OF_ALL = 380;
-  const LEAST_ROW = 34;
+  const LEAST_ROW = innerWidth > 760 ? 32 : 48;
   const GAP = 6;
   const COLOURS = 12;
   const { counts } = report.flow;
@@ -35,17 +35,20 @@ function drawFlow() {
 
   const colour = (node) => (node.rest ? "rest" : `hue-${node.at % COLOURS}`);
   const ribbons = left.flatMap((from) =>
-    right.filter((to) => counts[from.at][to.at]).map((to) => {
-      const count = counts[from.at][to.at];
-      const [start, end, width] = [from.next, to.next, count * scale];
-      from.next += width;
-      to.next += width;
-      const outline = `M0 ${start}C50 ${start} 50 ${end} 100 ${end}v${width}` +
-        `C50 ${end + width} 50 ${start + width} 0 ${start + width}z`;
-      const title = svg("title", {}, `${from.name} → ${to.name}: ${counted(count, "document")}`);
-      const classes = `${colour(from)} ${width < 1.5 ? "thread" : ""}`;
-      return { from, to, element: svg("path", { d: outline, class: classes }, title) };
-    }),
+    right
+      .filter((to) => counts[from.at][to.at])
+      .map((to) => {
+        const count = counts[from.at][to.at];
+        const [start, end, width] = [from.next, to.next, count * scale];
+        from.next += width;
+        to.next += width;
+        const outline =
+          `M0 ${start}C50 ${start} 50 ${end} 100 ${end}v${width}` +
+          `C50 ${end + width} 50 ${start + width} 0 ${start + width}z`;
+        const title = svg("title", {}, `${from.name} → ${to.name}: ${counted(count, "document")}`);
+        const classes = `${colour(from)} ${width < 1.5 ? "thread" : ""}`;
+        return { from, to, element: svg("path", { d: outline, class: classes }, title) };
+      }),
   );
 
   function highlight(node) {
@@ -55,7 +58,9 @@ function drawFlow() {
   }
 
   const label = (node, tint) =>
-    h(`div.node.${tint}`, {
+    h(
+      `div.node.${tint}`,
+      {
         title: node.name,
         style: { height: `${node.row}px` },
         onpointerenter: () => highlight(node),
@@ -64,11 +69,22 @@ function drawFlow() {
       h("span", {}, h("span.clipped", {}, node.name), h("small", {}, number(node.size))),
       h("i", { style: { height: `${node.size * scale}px` } }),
     );
-  fill(byId("flow"),
-    h("div.from", {}, left.map((node) => label(node, colour(node)))),
-    svg("svg", { viewBox: `0 0 100 ${height}`, preserveAspectRatio: "none", height },
+  fill(
+    byId("flow"),
+    h(
+      "div.from",
+      {},
+      left.map((node) => label(node, colour(node))),
+    ),
+    svg(
+      "svg",
+      { viewBox: `0 0 100 ${height}`, preserveAspectRatio: "none", height },
       ribbons.map(({ element }) => element),
     ),
-    h("div.to", {}, right.map((node) => label(node, ""))),
+    h(
+      "div.to",
+      {},
+      right.map((node) => label(node, "")),
+    ),
   );
 }

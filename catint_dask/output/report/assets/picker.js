@@ -36,14 +36,24 @@ function pickCategory(title, onPick) {
     const found = search([...destinations.values()], query, textOf);
     options = best(found, query).slice(0, SHOWN);
     if (leftOut && query) options.push({ path: query, keywords: ["use this path as typed"] });
-    fill(results, options.map((option, at) =>
-      h("div.option", { id: `option-${at}`, role: "option", onclick: () => choose(option) },
-        destinationPath(option.path), keywords(option.keywords),
+    fill(
+      results,
+      options.map((option, at) =>
+        h(
+          "div.option",
+          { id: `option-${at}`, role: "option", onclick: () => choose(option) },
+          destinationPath(option.path),
+          keywords(option.keywords),
+        ),
       ),
-    ));
-    fill(byId("picker-note"),
-      found.length > SHOWN ? `The first ${SHOWN} of ${categories(found.length)}.` : `${categories(found.length)}.`,
-      leftOut > 0 && ` ${number(leftOut)} smaller ones are left out of this page: type the whole path to use one.`,
+    );
+    fill(
+      byId("picker-note"),
+      found.length > SHOWN
+        ? `The first ${SHOWN} of ${categories(found.length)}.`
+        : `${categories(found.length)}.`,
+      leftOut > 0 &&
+        ` ${number(leftOut)} smaller ones are left out of this page: type the whole path to use one.`,
     );
     moveTo(0);
   }

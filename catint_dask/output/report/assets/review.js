@@ -1,18 +1,23 @@
 // The review queue: one document at a time, by keyboard or by pointer.
 
 function drawQueue() {
-  const LISTED = 9;
+  const LISTED = 12;
   const [input, card] = [byId("queue-search"), byId("document")];
   let items = queue;
   let place = 0;
   let wholeCategory = false;
 
-  fill(byId("queue-about"),
+  fill(
+    byId("queue-about"),
     queue.length
       ? "The documents that need a person. Those that teach catint the most come first."
       : "Nothing needs review.",
     queue.length < totals.review &&
-      h("b", {}, ` This page has the first ${number(queue.length)} of ${number(totals.review)}; the rest are in review.csv.`),
+      h(
+        "b",
+        {},
+        ` This page has the first ${number(queue.length)} of ${number(totals.review)}; the rest are in review.csv.`,
+      ),
   );
   byId("desk").hidden = !queue.length;
 
@@ -24,6 +29,9 @@ function drawQueue() {
 
   function decide(category) {
     const { id, source, caption } = items[place];
+    // A decision about this one document would beat the pin that the person now wants for it.
+    if (wholeCategory && decisions.about(items[place])?.id)
+      decisions.remove(decisions.about(items[place]));
     if (wholeCategory) decisions.pin(source, category);
     else decisions.add({ id, source: source?.path ?? "", category, caption });
     const next = items.findIndex((item, at) => at > place && !decisions.about(item));
@@ -48,7 +56,9 @@ function drawQueue() {
   function undo() {
     const undone = decisions.undo();
     if (!undone) return;
-    const at = items.findIndex(({ id, source }) => (undone.id ? id === undone.id : source?.path === undone.source));
+    const at = items.findIndex(({ id, source }) =>
+      undone.id ? id === undone.id : source?.path === undone.source,
+    );
     if (at >= 0) moveTo(at);
   }
 
@@ -58,41 +68,81 @@ function drawQueue() {
       moveTo(at);
       card.focus({ preventScroll: true });
     };
-    return h(`div.queued.${classes}`, { onclick },
+    return h(
+      `div.queued.${classes}`,
+      { onclick },
       h("span.clipped", {}, item.caption),
-      h("span.share", {}, decisions.about(item) ? "✓" : confidence(item.suggestions[0].thousandths)),
+      h(
+        "span.share",
+        {},
+        decisions.about(item) ? "✓" : confidence(item.suggestions[0].thousandths),
+      ),
     );
   }
 
   function details(item) {
     const decision = decisions.about(item);
     const choice = ({ destination, thousandths }, rank) =>
-      h(`button.choice.${destination.path === decision?.category ? "chosen" : ""}`, { onclick: () => accept(rank) },
+      h(
+        `button.choice.${destination.path === decision?.category ? "chosen" : ""}`,
+        { onclick: () => accept(rank) },
         h("kbd", {}, String(rank + 1)),
         h("span.stack", {}, destinationPath(destination.path), keywords(destination.keywords)),
         h("span.share", {}, meter(thousandths / 1000), confidence(thousandths)),
       );
     const isWebPage = /^https?:\/\//i.test(item.url ?? "");
     return [
-      h("h3", {}, item.title || item.id),
-      h("p.quiet.clipped", {}, item.id !== item.url && [`Id ${item.id}`, item.url && " · "],
-        isWebPage ? h("a", { href: item.url, target: "_blank", rel: "noreferrer" }, item.url) : item.url,
+      h("h3", {}, wholeWords(item.title) || item.id),
+      h(
+        "p.quiet.clipped",
+        {},
+        item.id !== item.url && [`Id ${item.id}`, item.url && " · "],
+        isWebPage
+          ? h("a", { href: item.url, target: "_blank", rel: "noreferrer" }, item.url)
+          : item.url,
       ),
-      item.text && h("p.text", {}, item.text),
-      h("p", {}, h("span.above", {}, item.source ? "Now in " : "In no source category"), item.source && sourcePath(item.source.path)),
-      h("div.choices", {},
+      item.text && h("p.text", {}, wholeWords(item.text)),
+      h(
+        "p",
+        {},
+        h("span.above", {}, item.source ? "Now in " : "In no source category"),
+        item.source && sourcePath(item.source.path),
+      ),
+      h(
+        "div.choices",
+        {},
         item.suggestions.map(choice),
-        h("button.choice", { onclick: pick }, h("kbd", {}, "/"), h("span", {}, "Another category…")),
+        h(
+          "button.choice",
+          { onclick: pick },
+          h("kbd", {}, "/"),
+          h("span", {}, "Another category…"),
+        ),
       ),
-      item.source && h("label.scope", {},
-        h("input", { type: "checkbox", checked: wholeCategory, onchange: toggleScope }),
-        `Apply to the whole source category${item.source.end > item.source.number + 1 ? " and those below it" : ""} `,
-        `(${counted(item.source.documents, "document")})`,
-      ),
-      decision && h("p.verdict", {}, decision.id ? "✓ Goes to " : "✓ Goes with its category to ", destinationPath(decision.category)),
-      h("div.actions", {},
+      item.source &&
+        h(
+          "label.scope",
+          {},
+          h("input", { type: "checkbox", checked: wholeCategory, onchange: toggleScope }),
+          `Apply to the whole source category${item.source.end > item.source.number + 1 ? " and those below it" : ""} `,
+          `(${counted(item.source.documents, "document")})`,
+        ),
+      decision &&
+        h(
+          "p.verdict",
+          {},
+          decision.id ? "✓ Goes to " : "✓ Goes with its category to ",
+          destinationPath(decision.category),
+        ),
+      h(
+        "div.actions",
+        {},
         h("button", { onclick: () => moveTo(place - 1), disabled: place === 0 }, "Previous"),
-        h("button", { onclick: () => moveTo(place + 1), disabled: place === items.length - 1 }, "Next"),
+        h(
+          "button",
+          { onclick: () => moveTo(place + 1), disabled: place === items.length - 1 },
+          "Next",
+        ),
       ),
     ];
   }
@@ -100,23 +150,30 @@ function drawQueue() {
   function draw() {
     const hadFocus = card.contains(document.activeElement);
     const first = Math.max(0, Math.min(place - 3, items.length - LISTED));
-    fill(byId("queue-list"), items.slice(first, first + LISTED).map((item, at) => listed(item, first + at)));
-    fill(byId("queue-place"), items.length > 0 &&
-      `${number(place + 1)} of ${number(items.length)}, ${number(items.filter(decisions.about).length)} decided`);
+    fill(
+      byId("queue-list"),
+      items.slice(first, first + LISTED).map((item, at) => listed(item, first + at)),
+    );
+    fill(
+      byId("queue-place"),
+      items.length > 0 &&
+        `${number(place + 1)} of ${number(items.length)}, ${number(items.filter(decisions.about).length)} decided`,
+    );
     fill(card, items.length ? details(items[place]) : h("p.empty", {}, "No document matches."));
     if (hadFocus) card.focus({ preventScroll: true });
   }
 
-  function actionFor({ key, target }) {
+  function actionFor({ key, target, repeat }) {
     const letter = key.toLowerCase();
     if (letter === "s") return decisions.save;
     if (letter === "u") return undo;
     // A stray key must not decide about a document that is out of sight.
     const { top, bottom } = card.getBoundingClientRect();
     if (!items.length || bottom < 100 || top > innerHeight - 100) return undefined;
-    if (/^[1-9]$/.test(key)) return () => accept(Number(key) - 1);
+    const rank = key === "Enter" && target === card ? 1 : Number(key);
+    if (rank >= 1) return () => repeat || accept(rank - 1); // a key held down decides once
     const [next, previous] = [() => moveTo(place + 1), () => moveTo(place - 1)];
-    const onCard = target === card && { enter: () => accept(0), arrowdown: next, arrowup: previous };
+    const onCard = target === card && { arrowdown: next, arrowup: previous };
     return { "/": pick, w: toggleScope, j: next, k: previous, ...onCard }[letter];
   }
 
@@ -129,7 +186,9 @@ function drawQueue() {
     action();
   });
   input.oninput = () => {
-    items = search(queue, input.value, (item) => [item.id, item.title, item.text, item.source?.path].join(" "));
+    items = search(queue, input.value, (item) =>
+      [item.id, item.title, item.text, item.source?.path].join(" "),
+    );
     moveTo(0);
   };
   input.onkeydown = (event) => event.key === "Enter" && card.focus();

@@ -223,6 +223,24 @@ def test_merged_cells_hold_for_each_row(read, save):
     assert read(save("a.xlsx", saved(book))).tree["Tools"]["documents"] == 2
 
 
+def test_an_opendocument_sheet(read, save):
+    rows = "".join(
+        "<table:table-row>"
+        + "".join(
+            f'<table:table-cell office:value-type="string"><text:p>{cell}</text:p></table:table-cell>'
+            for cell in row
+        )
+        + "</table:table-row>"
+        for row in (HEADER, ROWS[1])
+    )
+    parts = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest/>",
+        "content.xml": f'<table:table table:name="Stock">{rows}</table:table>',
+    }
+    assert read(save("a.ods", as_zip(parts))).documents == {"1e5": EXPECTED["1e5"]}
+
+
 def test_sheets_that_compete_need_a_choice(read, save):
     path = save("a.xlsx", as_workbook([HEADER, ROWS[0]], [HEADER, ROWS[1]]))
     with pytest.raises(CatintError, match=r"'Sheet', 'Sheet1'.*--destination-sheet"):

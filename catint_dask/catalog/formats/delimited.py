@@ -122,6 +122,9 @@ def parse(layout: Layout, line: int, data: bytes) -> pa.Table:
         places = np.concatenate([places, list(mended)])
         table = pa.concat_tables([table, pa.table(cells, table.schema.names)])
         table, places = table.take(np.argsort(places)), np.sort(places)
+    written = np.flatnonzero(sum(pc.binary_length(cells).to_numpy() for cells in table.columns))
+    if len(written) < len(table):
+        table, places = table.take(written), places[written]
     return records(table, layout.file, places, faults)
 
 

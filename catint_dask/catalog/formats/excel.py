@@ -45,7 +45,8 @@ def read(file: File, request: Request) -> Iterator[pa.Table]:
         and not header_score(top[header], request.options)
     ):
         header, names = -1, ["category_id", *(f"level {n}" for n in range(1, len(names)))]
-    _fill_merged(rows, sheet, header)
+    if _has_merges(file):
+        _fill_merged(rows, sheet, header)
     used = [at for at, name in enumerate(top[header]) if name or any(row[at] != "" for row in rows)]
     for start in range(header + 1, max(len(rows), header + 2), 20_000):
         batch = rows[start : start + 20_000]
@@ -80,7 +81,7 @@ def _column_number(letters: bytes) -> int:
 def _choose_sheet(book: CalamineWorkbook, file: File, request: Request) -> CalamineSheet:
     """The sheet that was named, or the one whose header has the most known columns."""
     flag, wanted = request.flag("sheet"), request.options.sheet
-    load = partial(book.get_sheet_by_name, load_merged_cells=file.suffix != ".ods")
+    load = partial(book.get_sheet_by_name, load_merged_cells=_has_merges(file))
     if wanted is not None:
         if wanted not in book.sheet_names:
             listing = ", ".join(map(repr, book.sheet_names))
@@ -102,6 +103,11 @@ def _choose_sheet(book: CalamineWorkbook, file: File, request: Request) -> Calam
             f"{file.name} has catalogs on several sheets: {listing}. Choose with {flag}."
         )
     return best[0]
+
+
+def _has_merges(file: File) -> bool:
+    """Calamine cannot tell which cells of an OpenDocument sheet are merged."""
+    return file.suffix != ".ods"
 
 
 def _top_rows(sheet: CalamineSheet) -> list[list[str]]:

@@ -53,7 +53,7 @@ def _documents(result: "Result") -> Iterator[str]:
     if not result.documents:
         yield f"The source has no documents. Its categories were mapped onto {into}."
         return
-    yield f"Placed {result.documents:,} documents among {into}:"
+    yield f"Placed {result.documents:,} document{'s' * (result.documents > 1)} among {into}:"
     width = len(f"{result.documents:,}")
     for status, meaning in _MEANINGS.items():
         count = result.statuses[status]
@@ -68,11 +68,9 @@ def _notes(result: "Result", out: str) -> Iterator[str]:
     if relations := [f"{count:,} {name}" for name, count in result.relations.items() if count]:
         yield f"Source categories: {', '.join(relations)}."
     for side in ("source", "destination"):
-        facts = record[side]
-        yield from (f"In the {side}: {safe(problem)}" for problem in facts["problems"])
-        if facts["rejected"]:
-            counts = f"{facts['rejected']:,} of the {side}'s {facts['read']:,}"
-            yield f"Rejected {counts} records: see {out}/rejected.csv."
+        yield from (f"In the {side}: {safe(problem)}" for problem in record[side]["problems"])
+    if result.rejected:
+        yield f"{out}/rejected.csv lists each record that was rejected."
     if result.unmatched:
         yield f"Decisions that match nothing: {len(result.unmatched):,}, kept in corrections.csv."
         yield from (f"  {safe(line)}" for line in result.unmatched[:_UNMATCHED_SHOWN])

@@ -11,6 +11,7 @@ from catint_dask.catalog.tree import Tree
 _SHORTLIST = 200
 _MOST_TRIGRAMS = 24
 _LEAST_LIKENESS = 0.5
+_NEAR_THE_BEST = 0.8
 
 
 def nearest_paths(tree: Tree, typed: str, count: int = 3) -> list[str]:
@@ -31,7 +32,8 @@ def nearest_paths(tree: Tree, typed: str, count: int = 3) -> list[str]:
         likeness = [_likeness(path, own_path.lower()[-300:]), _likeness(name, own_name[:300])]
         if max(likeness) >= _LEAST_LIKENESS:
             scored.append((-sum(likeness), own_path))
-    return [own_path for _, own_path in sorted(scored)[:count]]
+    best = sorted(scored)[:count]
+    return [own_path for score, own_path in best if score / best[0][0] >= _NEAR_THE_BEST]
 
 
 def _likeness(first: str, second: str) -> float:

@@ -16,6 +16,7 @@ import locket
 from fsspec.implementations.local import LocalFileSystem
 
 from catint_dask import __version__
+from catint_dask.catalog.files import cause_of, redact
 from catint_dask.errors import CatintError
 from catint_dask.output.files import checksum, copy_file, entries_of, files_of, move, sealed
 from catint_dask.output.ledger import UNFINISHED, Ledger
@@ -30,6 +31,22 @@ class Overtaken(CatintError):
     """The folder changed under a run. Its input was sound, so its stages are worth keeping."""
 
 
+def reach(location: str | Path) -> Folder:
+    """The folder at a location that a user gave. It need not exist yet."""
+    name = str(location)
+    if not name:
+        raise CatintError("The output folder has no name.")
+    try:
+        folder = Folder.at(name)
+        system, path = folder.locate()
+        with suppress(FileNotFoundError):
+            if system.info(path)["type"] == "file":
+                raise NotADirectoryError("it is a file, and must be a folder")
+    except Exception as error:  # each file system has errors of its own
+        raise CatintError(f"Cannot use {redact(name)}: {cause_of(error, name)}.") from None
+    return folder
+
+
 def stages_of(out: Folder) -> Folder:
     return out / WORK / "stages"
 
@@ -39,7 +56,7 @@ class OutFolder:
     folder: Folder
     ledger: Ledger
     token: str
-    made: list[Path]  # the local folders that this run had to create, innermost first
+    made: list[Path]  # WORK and the local folders above it that this run created
     earlier_stages: set[str]
     watched: dict[str, str | None] = field(default_factory=dict)
 
@@ -171,29 +188,28 @@ class OutFolder:
             return
         self.scratch.remove()
         if self._is_owner() and not entries_of(self.stages):
-            self.folder.remove(WORK)
+            for name in ("stages", "drafts", _OWNER, "lock"):
+                (self.folder / WORK).remove(name)
             for folder in self.made:
                 folder.rmdir()  # fails, as it should, if anything is in it
 
 
 @contextmanager
-def claim(location: str | Path, record: str) -> Iterator[OutFolder]:
+def claim(folder: Folder, record: str) -> Iterator[OutFolder]:
     """Take a folder for one run.
 
     On a local disk a second run is refused, by a lock that ends with its process. Object stores
     have no such lock, so there the later run takes over, and the earlier one writes no result.
     """
-    folder = Folder.at(location)
     system, path = folder.locate()
-    if system.isfile(path):
-        raise CatintError(f"The output must be a folder, but {path} is a file.")
     with ExitStack() as stack:
         made = []
         if isinstance(system, LocalFileSystem):
-            made = [each for each in (Path(path), *Path(path).parents) if not each.exists()]
-            Path(path, WORK).mkdir(parents=True, exist_ok=True)
+            work = Path(path, WORK)
+            made = [work, *(each for each in work.parents if not each.exists())]
+            work.mkdir(parents=True, exist_ok=True)
             try:
-                stack.enter_context(locket.lock_file(f"{path}/{WORK}/lock", timeout=0))
+                stack.enter_context(locket.lock_file(str(work / "lock"), timeout=0))
             except locket.LockError:
                 raise CatintError(f"Another run of catint is writing into {path}.") from None
         token = uuid.uuid4().hex

@@ -10,7 +10,7 @@ from catint_dask.catalog.files import redact
 from catint_dask.errors import CatintError
 from catint_dask.output.cells import unescaped
 from catint_dask.output.ledger import UNFINISHED, Ledger
-from catint_dask.output.out_folder import WORK, stages_of
+from catint_dask.output.out_folder import WORK, reach, stages_of
 from catint_dask.pipeline.cluster import Where, open_run
 from catint_dask.pipeline.deciding import read_decisions
 from catint_dask.pipeline.integrate import RECORD
@@ -31,7 +31,7 @@ def explain(out: str | Path, id: str) -> dict[str, Any]:
     The result has the document, its `status`, the `link` if it is in the destination too, and its
     `candidates`, each with the `words`, `neighbours` and `source` evidence behind it.
     """
-    folder = Folder.at(out)
+    folder = reach(out)
     record = _finished_run(folder)
     work, settings = record["work"], Settings(**record["settings"])
     with open_run(stages_of(folder), Where()) as run:

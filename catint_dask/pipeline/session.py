@@ -10,7 +10,7 @@ from catint_dask import config
 from catint_dask.catalog.files import redact
 from catint_dask.catalog.options import ReadOptions
 from catint_dask.errors import CatintError
-from catint_dask.output.out_folder import OutFolder, Overtaken, claim
+from catint_dask.output.out_folder import OutFolder, Overtaken, claim, reach
 from catint_dask.pipeline.cluster import Where, open_run
 from catint_dask.pipeline.engine import ClusterError
 from catint_dask.pipeline.run import Run
@@ -40,8 +40,9 @@ def open_session(
     cluster = config.cluster_from(options)
     progress = cluster.pop("progress", False)
     where = Where(**cluster)
-    _refuse_inside_input(location, inputs)
-    with claim(location, record) as out:
+    folder = reach(location)
+    _refuse_inside_input(folder.url, inputs)
+    with claim(folder, record) as out:
         out.refuse_foreign([record, *entries])
         try:
             with open_run(out.stages, where, progress, inputs) as run:
@@ -69,16 +70,10 @@ def without_credentials(value: Any) -> Any:
     return redact(value) if isinstance(value, str) else value
 
 
-def _refuse_inside_input(location: str | Path, inputs: Sequence[object]) -> None:
-    if not fspath(location):
-        raise CatintError("The output folder has no name.")
-    try:
-        out = Folder.at(location).url
-    except (ValueError, ImportError) as error:
-        raise CatintError(redact(f"Cannot write to {location}: {error}")) from None
+def _refuse_inside_input(out: str, inputs: Sequence[object]) -> None:
     for name in filter(None, map(location_of, inputs)):
         folder = name.rstrip("/") if "://" in name else Folder.at(name).url
-        if f"{out}/".startswith(f"{folder}/") and not Path(folder).is_file():
+        if f"{out}/".startswith(f"{folder}/"):
             raise CatintError(
                 redact(f"The output cannot be inside the input {name}: the next run would read it.")
             )

@@ -146,3 +146,13 @@ def test_a_mistake_is_named(shop, text, message):
     (shop.folder / "bad.csv").write_text(text)
     with pytest.raises(CatintError, match=message):
         shop.run(corrections=shop.folder / "bad.csv")
+
+
+def test_corrections_teach_the_rest_of_their_source_category(shop):
+    shop.source += [
+        {"id": f"k{number}", "category": "Odds", "title": f"zork kit {number}"}
+        for number in range(8)
+    ]
+    for category in ("Food > Bread", "Tools > Drills"):
+        verdicts = shop.verdicts(shop.run(fixes={f"k{number}": category for number in range(3)}))
+        assert {verdicts[f"k{number}"][0] for number in range(3, 8)} == {category}

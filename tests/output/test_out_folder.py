@@ -8,7 +8,7 @@ import pytest
 from catint_dask.errors import CatintError
 from catint_dask.output import out_folder
 from catint_dask.output.files import checksum, entries_of, files_of
-from catint_dask.output.out_folder import claim
+from catint_dask.output.out_folder import claim, reach
 from catint_dask.storage import Folder
 
 OLD = {"a.csv": b"old a", "b/part-0": b"old 0", "b/part-1": b"old 1", "gone.csv": b"old"}
@@ -35,7 +35,7 @@ def publish(out, files):
 
 
 def write(place, files):
-    with claim(place, "run.json") as out:
+    with claim(reach(place), "run.json") as out:
         return publish(out, files)
 
 
@@ -73,7 +73,7 @@ def test_a_file_that_catint_did_not_write_stops_the_run(tmp_path, name):
 
 def test_an_input_saved_during_the_run_stops_it(tmp_path):
     write(tmp_path, OLD)
-    with claim(tmp_path, "run.json") as out:
+    with claim(reach(tmp_path), "run.json") as out:
         out.watch("a.csv")
         (tmp_path / "a.csv").write_bytes(b"just saved")
         with pytest.raises(CatintError, match="changed during the run"):
@@ -114,14 +114,14 @@ def test_a_kill_is_plain_to_see_and_blocks_nothing(tmp_path, step):
     assert process.exitcode == 9
     assert (tmp_path / "UNFINISHED.json").exists()
     assert not (tmp_path / "run.json").exists()
-    with claim(tmp_path, "run.json") as out:
+    with claim(reach(tmp_path), "run.json") as out:
         assert (tmp_path / "a.csv").read_bytes() == b"new a"
         assert publish(out, NEW) == []
     assert contents(tmp_path) == NEW
 
 
 def test_a_second_run_on_a_local_disk_is_refused(tmp_path):
-    with claim(tmp_path, "run.json") as out:
+    with claim(reach(tmp_path), "run.json") as out:
         with pytest.raises(CatintError, match="Another run"):
             write(tmp_path, OLD)
         publish(out, NEW)
@@ -129,7 +129,7 @@ def test_a_second_run_on_a_local_disk_is_refused(tmp_path):
 
 
 def test_a_second_run_on_s3_takes_over(s3):
-    with claim(s3, "run.json") as out:
+    with claim(reach(s3), "run.json") as out:
         write(s3, NEW)
         with pytest.raises(CatintError, match="taken over"):
             publish(out, OLD)
@@ -137,7 +137,7 @@ def test_a_second_run_on_s3_takes_over(s3):
 
 
 def test_a_run_that_wrote_nothing_leaves_no_folder(tmp_path):
-    with claim(tmp_path / "new" / "out", "run.json"):
+    with claim(reach(tmp_path / "new" / "out"), "run.json"):
         pass
     assert list(tmp_path.iterdir()) == []
 
@@ -146,3 +146,8 @@ def test_a_file_is_no_output_folder(tmp_path):
     (tmp_path / "out").write_text("mine")
     with pytest.raises(CatintError, match="must be a folder"):
         write(tmp_path / "out", NEW)
+
+
+def test_an_unknown_kind_of_url_is_named():
+    with pytest.raises(CatintError, match="Cannot use nosuch://host/out: Protocol"):
+        reach("nosuch://ann:hunter2@host/out")

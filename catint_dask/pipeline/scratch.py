@@ -9,9 +9,9 @@ from typing import Any
 
 from catint_dask.catalog.options import ReadOptions
 from catint_dask.config import cluster_from
+from catint_dask.output.out_folder import reach
 from catint_dask.pipeline.cluster import Where, open_run
 from catint_dask.pipeline.run import Run
-from catint_dask.storage import Folder
 
 
 @contextmanager
@@ -24,7 +24,7 @@ def scratch_run(
     with ExitStack() as stack:
         if work is None:
             work = stack.enter_context(tempfile.TemporaryDirectory(prefix="catint-"))
-        folder = Folder.at(work) / f"catint-{uuid.uuid4().hex}"
+        folder = reach(work) / f"catint-{uuid.uuid4().hex}"
         stack.callback(folder.remove)
         yield stack.enter_context(open_run(folder, Where(**where), progress, inputs))
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from catint_dask import CatintError, evaluate, integrate, load_settings
+from catint_dask import CatintError, evaluate, integrate, load_settings, train
 from catint_dask.evaluation.splits import held_out
 from catint_dask.pipeline.placing import place
 from catint_dask.pipeline.scratch import scratch_run
@@ -142,6 +142,12 @@ def test_mistakes(pair, options, message):
 def test_hiding_everything_is_refused(pair):
     with pytest.raises(CatintError, match="none is left to learn"):
         evaluate(pair[1], pair[1])
+
+
+def test_a_saved_model_is_refused(pair, tmp_path):
+    train(pair[1], tmp_path, preset="eci-me")
+    with pytest.raises(CatintError, match="Give its catalog"):
+        evaluate(pair[0], tmp_path)
 
 
 def test_the_command(catint, pair_files, tmp_path):

@@ -9,6 +9,7 @@ import pytest
 from sklearn.datasets import load_svmlight_file
 
 from catint_dask import CatintError, export, inspect
+from catint_dask.storage import Folder
 
 PETS = pa.table(
     {
@@ -123,3 +124,11 @@ def test_a_file_is_replaced_only_on_request(catint, examples, tmp_path):
     assert (catint(*command).status, file.read_text()) == (2, "mine")
     assert catint(*command, "--overwrite").status == 0
     assert file.read_text().startswith("https://")
+
+
+def test_the_output_and_the_work_folder_on_s3(s3, tmp_path):
+    export(PETS, f"{s3}/pets.svm", preset="kse-me", work=f"{s3}/work")
+    export(PETS, tmp_path / "pets.svm", preset="kse-me")
+    system, bucket = Folder.at(s3).locate()
+    assert system.cat_file(f"{bucket}/pets.svm") == (tmp_path / "pets.svm").read_bytes()
+    assert len(system.find(bucket)) == 3

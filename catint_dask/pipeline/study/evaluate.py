@@ -8,12 +8,13 @@ from typing import Any, Unpack
 import pyarrow as pa
 
 from catint_dask.config import settings_from
+from catint_dask.errors import CatintError
 from catint_dask.evaluation.measures import TOP, Outcome, intervals, measure
 from catint_dask.evaluation.tables import category_table, confusion_table
 from catint_dask.options import JobOptions
 from catint_dask.output.cells import csv_file
 from catint_dask.output.files import checksum
-from catint_dask.output.out_folder import OutFolder, claim
+from catint_dask.output.out_folder import OutFolder, claim, reach
 from catint_dask.pipeline.placing import place
 from catint_dask.pipeline.reading import read_catalog
 from catint_dask.pipeline.run import Run
@@ -21,6 +22,7 @@ from catint_dask.pipeline.scratch import inputs_of, scratch_run
 from catint_dask.pipeline.session import CatalogLike
 from catint_dask.pipeline.stored import Catalog
 from catint_dask.pipeline.study.trial import Trial, check_holdout, prepare_trial
+from catint_dask.pipeline.train import SavedModel
 from catint_dask.pipeline.training import train_model
 from catint_dask.settings import Settings
 
@@ -64,7 +66,7 @@ def evaluate(
     check_holdout(holdout)
     inputs = [*inputs_of(source, settings.source), *inputs_of(destination, settings.destination)]
     with ExitStack() as stack:
-        folder = None if out is None else stack.enter_context(claim(out, RECORD))
+        folder = None if out is None else stack.enter_context(claim(reach(out), RECORD))
         if folder:
             folder.refuse_foreign([RECORD, *TABLES])
         with scratch_run(work, options, inputs) as run:
@@ -83,6 +85,8 @@ def evaluate(
 def read_pair(
     run: Run, source: CatalogLike, destination: CatalogLike, settings: Settings
 ) -> tuple[Catalog, Catalog]:
+    if SavedModel.find(destination):
+        raise CatintError("A saved model cannot forget test documents. Give its catalog instead.")
     ours, theirs = run.together(
         lambda: read_catalog(run, source, settings.source, "source"),
         lambda: read_catalog(run, destination, settings.destination, "destination"),

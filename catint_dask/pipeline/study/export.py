@@ -1,5 +1,6 @@
 """`export`: a catalog as catint read it, as a table, a list of URLs or SVMlight vectors."""
 
+import os
 from collections.abc import Iterable
 from functools import partial
 from itertools import chain
@@ -20,6 +21,7 @@ from catint_dask.output import exports
 from catint_dask.output.cells import csv_file, csv_header, csv_rows
 from catint_dask.output.files import checksum
 from catint_dask.output.merged_rows import category_rows
+from catint_dask.output.out_folder import reach
 from catint_dask.pipeline.reading import read_catalog
 from catint_dask.pipeline.run import Run
 from catint_dask.pipeline.scratch import inputs_of, scratch_run
@@ -61,8 +63,8 @@ def export(
     """
     lambda_name = "destination_lambda" if terms_of is None else "source_lambda"
     settings = settings_from({**options, **({} if lambda_ is None else {lambda_name: lambda_})})
-    head, _, name = Folder.at(out).url.rpartition("/")
-    folder, form = Folder(head), _form_of(name, to)
+    head, name = os.path.split(out)
+    folder, form = reach(head or "."), _form_of(name, to)
     beside = [_VOCABULARY, *([_LABELS] if positive is None else [])] if form == "svmlight" else []
     if not beside and any(given is not None for given in (positive, terms_of, lambda_)):
         raise CatintError("--positive, --terms-of and --lambda are only for SVMlight vectors.")
@@ -82,7 +84,7 @@ def export(
             with run.step("export"), folder.create(name) as file:
                 write = _export_urls if form == "urls" else partial(_export_table, form)
                 rows = {name: write(run, read, file)}
-    return {redact(f"{head}/{file}"): count for file, count in rows.items()}
+    return {redact(f"{folder.url}/{file}"): count for file, count in rows.items()}
 
 
 def _form_of(name: str, to: Form | None) -> Form:

@@ -16,7 +16,7 @@ CSV = ("id,category\n" + "".join(f"{n},A\n" for n in range(30_000))).encode()
 
 
 def parquet_bytes():
-    pq.write_table(pa.table({"category": ["A"]}), content := io.BytesIO())
+    pq.write_table(pa.table({"category": ["Cafe"]}), content := io.BytesIO(), compression="none")
     return content.getvalue()
 
 
@@ -40,6 +40,7 @@ BAD = {
     "cut.csv.xz": (lzma.compress(CSV)[:-20], "cut off"),
     "cut.csv.zst": (pa.compress(CSV, "zstd", asbytes=True)[:-20], "cut off"),
     "cut.parquet": (parquet_bytes()[:-20], "cut off"),
+    "latin.parquet": (parquet_bytes().replace(b"Cafe", b"Caf\xe9"), "damaged.*UTF8"),
     "cut.xlsx": (far_cell()[:-200], "not a workbook"),
     "cut.zip": (far_cell()[:-200], "Cannot read"),
     "cut.json": ('[{"category": "A"}, {"categ', "cut off .* record 2"),

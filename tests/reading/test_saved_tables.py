@@ -224,15 +224,9 @@ def test_merged_cells_hold_for_each_row(read, save):
 
 
 def test_an_opendocument_sheet(read, save):
-    rows = "".join(
-        "<table:table-row>"
-        + "".join(
-            f'<table:table-cell office:value-type="string"><text:p>{cell}</text:p></table:table-cell>'
-            for cell in row
-        )
-        + "</table:table-row>"
-        for row in (HEADER, ROWS[1])
-    )
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    cells = ["".join(map(cell.format, row)) for row in (HEADER, ROWS[1])]
+    rows = "".join(f"<table:table-row>{row}</table:table-row>" for row in cells)
     parts = {
         "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
         "META-INF/manifest.xml": "<manifest/>",

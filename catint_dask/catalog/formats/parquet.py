@@ -41,6 +41,7 @@ def read(file: File, request: Request, groups: range | None = None) -> Iterator[
             yield from from_table(parquet.schema_arrow.empty_table(), file.number)
             return
         for batch in parquet.iter_batches(batch_rows, list(groups), use_threads=False):
+            batch.validate(full=True)  # nothing else checks that its text is UTF-8
             table = _with_partitions(pa.Table.from_batches([batch]), file)
             yield from from_table(table, file.number, place)
             place += len(batch)

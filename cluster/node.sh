@@ -8,13 +8,15 @@ role=$1 certificates=$2
 shift 2
 
 export DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION=True
+# Every task on a dead worker is a suspect, so Dask's 3 would soon condemn an innocent one.
+export DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES=10
 # Most of a worker's resident memory is mapped files, which the system drops when it is short.
 # Judged by that figure, workers would pause or be killed for nothing.
 export DASK_DISTRIBUTED__WORKER__MEMORY__SPILL=False
 export DASK_DISTRIBUTED__WORKER__MEMORY__PAUSE=False
 export DASK_DISTRIBUTED__WORKER__MEMORY__TERMINATE=False
 # Dask's default makes every large NumPy array fault its pages in afresh.
-export DASK_DISTRIBUTED__NANNY__PRE_SPAWN_ENVIRON__MALLOC_TRIM_THRESHOLD_=None
+export DASK_DISTRIBUTED__NANNY__PRE_SPAWN_ENVIRON="{'MALLOC_TRIM_THRESHOLD_': None}"
 
 [ "$role" = scheduler ] || set -- --nthreads 1 "$@"
 # The HTTP server has no authentication and cannot be turned off, so it stays on loopback.

@@ -59,7 +59,8 @@ def read_job(columns=("title", "text"), clean=list) -> Job:
 
 
 def _documents(file: str, columns) -> tuple[dict[str, str], dict[str, list[str]]]:
-    table = pq.ParquetFile(file).read(["id", "category", *columns])
+    names = ["id", "category", *columns]
+    table = pq.ParquetFile(file).read(names).select(names)
     texts, categories = {}, {}
     for key, category, *parts in zip(*table.to_pydict().values(), strict=True):
         texts.setdefault(key, " ".join(filter(None, parts)))

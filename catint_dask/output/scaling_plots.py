@@ -27,7 +27,7 @@ def plot_scaling(result: Result) -> bytes:
     each = result["weak"][0]["entries"] // counts[0]
     weak.plot(*_columns(result["weak"], "efficiency"), "o-", label=f"{each:,} entries a worker")
     weak.plot(counts, [1] * len(counts), "k:", label="ideal")
-    _finish(weak, "Weak scaling: the job grows with the workers", "efficiency", counts)
+    _finish(weak, "Weak scaling: a growing job", "efficiency", counts)
 
     rows = result["projection"]["projected"]
     labels, below = [str(row["workers"]) for row in rows], [0.0] * len(rows)
@@ -35,7 +35,7 @@ def plot_scaling(result: Result) -> bytes:
         seconds = [row["causes"][cause] for row in rows]
         projected.bar(labels, seconds, bottom=below, label=cause)
         below = [sum(pair) for pair in zip(below, seconds, strict=True)]
-    title = f"A projection, not measured: {result['projection']['entries']:,} entries"
+    title = f"A projection, not measured\n{result['projection']['entries']:,} entries"
     projected.set(title=title, xlabel="workers", ylabel="seconds")
     projected.legend(loc="upper left", bbox_to_anchor=(1, 1), reverse=True)
     return _png(figure)

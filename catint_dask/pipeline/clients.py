@@ -1,6 +1,7 @@
 """Dask clients: for a new local cluster, for a scheduler's address, or the caller's own."""
 
 import asyncio
+import atexit
 import logging
 import os
 import signal
@@ -26,7 +27,14 @@ _LOCAL = {
     # Dask's HTTP servers cannot be turned off, but they can be left with nothing to serve.
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
+    # Every task on a dead worker is a suspect, so Dask's 3 would soon condemn an innocent one.
+    "distributed.scheduler.allowed-failures": 10,
+    # Diagnostics that nobody sees here, and that take cores from the work.
     "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.admin.system-monitor.interval": "5s",
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.worker.memory.monitor-interval": "5s",
     # Most of a worker's resident memory is mapped files, which the system drops when it is
     # short. Judged by that figure, workers would pause for ever. Results still spill to disk.
     "distributed.worker.memory.spill": False,
@@ -52,7 +60,15 @@ def start_local(workers: int) -> Iterator[Client]:
         dask.config.set(_LOCAL),
         _restoring_environment(),
         tempfile.TemporaryDirectory(prefix="catint-", ignore_cleanup_errors=True) as scratch,
-        LocalCluster(
+        _local_cluster(workers, scratch) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def _local_cluster(workers: int, scratch: str) -> LocalCluster:
+    try:
+        return LocalCluster(
             n_workers=workers,
             threads_per_worker=1,
             host="127.0.0.1",
@@ -61,15 +77,18 @@ def start_local(workers: int) -> Iterator[Client]:
             local_directory=scratch,
             silence_logs=logging.CRITICAL,
             preload=[__name__],
-        ) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
+        )
+    except RuntimeError as error:
+        raise ClusterError(
+            f"The workers did not start ({error.__cause__ or error}). A script that asks for "
+            "workers must do so under `if __name__ == '__main__':`."
+        ) from error
 
 
 def dask_setup(worker: object) -> None:
-    """Dask calls this in each local worker. Ctrl-C reaches them all, but is the client's."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    """Dask calls this in each local worker."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches them all, but is the client's
+    atexit.register(os._exit, 0)  # the client would wait while Python unloads its libraries
 
 
 @contextmanager
@@ -94,7 +113,10 @@ def connect(
         stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
         try:
             security = Security(**{name: str(file) for name, file in files.items() if file})
-            if address.startswith("tls://") and not security.get_tls_config_for_role("client")["cert"]:
+            if (
+                address.startswith("tls://")
+                and not security.get_tls_config_for_role("client")["cert"]
+            ):
                 raise ClusterError(
                     f"The scheduler at {address} needs a certificate: "
                     "give --tls-ca, --tls-cert and --tls-key."

@@ -71,3 +71,18 @@ def test_a_persons_file_is_not_overwritten(catint, pair_files, tmp_path):
     (tmp_path / "results.csv").write_text("mine")
     assert catint("sweep", *pair_files, "-o", tmp_path).status == 2
     assert (tmp_path / "results.csv").read_text() == "mine"
+
+
+def test_a_stopped_sweep_resumes(pair_files, tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    grid = {"preset": "eci-me", "source_lambdas": [0, 0.5], "destination_lambda": 0}
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("catint_dask.pipeline.study.sweep.measure", interrupt)
+        sweep(*pair_files, tmp_path / "out", **grid)
+    sweep(*pair_files, tmp_path / "out", **grid)
+    built = [
+        stage["name"] for stage in json.loads((tmp_path / "out/sweep.json").read_text())["stages"]
+    ]
+    assert (built.count("fit"), built.count("place")) == (0, 1)

@@ -39,7 +39,8 @@ def hide_documents(run: Run, catalog: Catalog, hidden: Array) -> Catalog:
         listed = np.searchsorted(kept, catalog.listed()).astype(np.int32)
         folder.write_table("listed.arrow", pa.table({"category": listed}))
         size = sum(run.map(partial(_write_rest, catalog, folder), catalog.parts))
-        return {"name": catalog.stage.facts["name"], "parts": len(catalog.parts), "documents": size}
+        same = {name: catalog.stage.facts[name] for name in ("name", "columns", "parts")}
+        return same | {"documents": size}
 
     return Catalog(run.stage("hide", [catalog.stage.key, digest(hidden)], build))
 

@@ -12,7 +12,7 @@ import dask.system
 from catint_dask.errors import CatintError
 from catint_dask.evaluation import scaling
 from catint_dask.madeup.directories import MIN_ENTRIES, write_pair
-from catint_dask.output.out_folder import claim
+from catint_dask.output.out_folder import claim, reach
 from catint_dask.output.scaling_plots import plot_scaling, plot_stages
 from catint_dask.pipeline.cluster import Where, open_run
 from catint_dask.pipeline.integrate import integrate
@@ -59,7 +59,7 @@ def bench(
         "tls_key": tls_key,
     }
     where = Where(**cluster)
-    with claim(out, RECORD) as folder:
+    with claim(reach(out), RECORD) as folder:
         folder.refuse_foreign([RECORD, *PLOTS])
         with open_run(folder.scratch, where) as run:
             found = run.engine.description

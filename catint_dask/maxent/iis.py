@@ -132,7 +132,7 @@ def advance(
     if numbers[_PASSES] >= max_passes:
         numbers[_STATUS] = STOPPED_SHORT
 
-    if not is_first and not gain > 1e-4 * slope:
+    if accelerated and not is_first and not gain > 1e-4 * slope:
         if slope <= max(tolerance, 1e-7) * abs(numbers[_VALUE]):
             numbers[_STATUS] = CONVERGED
         # Back off to the top of the parabola through what is known.
@@ -153,7 +153,7 @@ def advance(
         change[at] -= gradient[at]
     numbers[_VALUE] = value
     # The first step's length is a guess, so its gain does not say that the top is near.
-    if (pairs > 0 or not accelerated) and not is_first and gain <= tolerance * abs(value):
+    if (pairs > 0 or not accelerated) and not is_first and abs(gain) <= tolerance * abs(value):
         numbers[_STATUS] = CONVERGED
     if numbers[_STATUS] != RUNNING:
         return

@@ -28,6 +28,7 @@ class Examples:
     # All the categories of each row's document, ascending.
     category_offsets: Array
     categories: Array
+    shown: Array  # other rows are passed over
 
 
 class Problem(NamedTuple):
@@ -61,6 +62,7 @@ class Gatherer:
             examples.category,
             examples.category_offsets,
             examples.categories,
+            examples.shown,
             category,
             end,
             outcomes,
@@ -89,6 +91,7 @@ def _gather(
     row_category: Array,
     category_offsets: Array,
     categories: Array,
+    shown: Array,
     category: int,
     end: int,
     outcomes: Array,
@@ -114,8 +117,9 @@ def _gather(
         first = category_offsets[row]
         while categories[first] < category:
             first += 1
-        if categories[first] != row_category[row]:
-            continue  # an earlier row stands for this document here
+        # Under one category, the first of a document's rows stands for them all.
+        if categories[first] != row_category[row] or not shown[row]:
+            continue
         previous = -1
         for at in range(first, category_offsets[row + 1]):
             outcome = first_not_below(outcomes, categories[at] + 1) - 1

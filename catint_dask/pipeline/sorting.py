@@ -28,10 +28,6 @@ class Block(Packed):
     filed: csr_array  # rows x categories: all those of the row's document
     document: Array  # its first row in the catalog, which names it; NO_DOCUMENT for a label
 
-    def without(self, documents: Array) -> "Block":
-        hidden = np.isin(self.document, documents)
-        return self.take(np.flatnonzero(~hidden)) if hidden.any() else self
-
 
 @dataclass(frozen=True)
 class Sorted:
@@ -75,7 +71,9 @@ def sort_by_category(run: Run, vectors: Vectors, task_size: int) -> Sorted:
     def build(folder: Folder) -> Facts:
         tree = catalog.tree()
         rows = int(rows_per_category(tree).sum())
-        row_length = 1 + vectors.counted.stage.facts["entries"] / (catalog.size + len(tree) / 4)
+        counted = vectors.counted.stage.facts
+        # Labels are among the texts, but are short.
+        row_length = 1 + counted["entries"] / max(1, counted["texts"] - 0.75 * len(tree))
         blocks = min(rows, int(np.ceil(rows * row_length / task_size)))
         batches = [*catalog.parts, _LABELS]
         run.map(partial(_weigh_terms, vectors, blocks, folder / "sent"), batches)

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from catint_dask.arrays import whole
@@ -76,18 +78,24 @@ def analyzer_for(run: Run, catalog: Catalog, settings: ModelSettings) -> Analyze
     )
 
 
-def count_words(run: Run, catalog: Catalog, analyzer: Analyzer, weighting: str) -> Counted:
-    def build(folder: Folder) -> Facts:
-        count = partial(_count_terms, catalog, analyzer, weighting, folder)
-        return {"entries": sum(run.map(count, [*catalog.parts, _LABELS]))}
+def count_words(
+    run: Run, catalog: Catalog, analyzer: Analyzer, weighting: str, guesses: bool = True
+) -> Counted:
+    """Without `guesses`, a document that an earlier run only guessed at counts as empty."""
+    guesses = guesses or "status" not in catalog.stage.facts["columns"]
 
-    inputs = [catalog.stage.key, analyzer.language, analyzer.stemmer, weighting]
+    def build(folder: Folder) -> Facts:
+        count = partial(_count_terms, catalog, analyzer, weighting, guesses, folder)
+        texts, entries = map(sum, zip(*run.map(count, [*catalog.parts, _LABELS]), strict=True))
+        return {"texts": texts, "entries": entries}
+
+    inputs = [catalog.stage.key, analyzer.language, analyzer.stemmer, weighting, guesses]
     return Counted(catalog, run.stage("count terms", inputs, build))
 
 
 def count_terms(run: Run, catalog: Catalog, settings: ModelSettings) -> Terms:
     analyzer = analyzer_for(run, catalog, settings)
-    counted = count_words(run, catalog, analyzer, settings.weighting)
+    counted = count_words(run, catalog, analyzer, settings.weighting, guesses=False)
 
     def build(folder: Folder) -> Facts:
         read = counted.stage.folder.read_table
@@ -106,22 +114,30 @@ def _guess_language(catalog: Catalog) -> str:
 
 
 def _count_terms(
-    catalog: Catalog, analyzer: Analyzer, weighting: str, folder: Folder, part: int
-) -> int:
+    catalog: Catalog, analyzer: Analyzer, weighting: str, guesses: bool, folder: Folder, part: int
+) -> tuple[int, int]:
+    """Returns how many texts have terms, and how many (text, term) pairs there are."""
     if part == _LABELS:
-        counts, forms = analyzer.count(*_label_fields(catalog.tree(), weighting))
+        fields, weights = _label_fields(catalog.tree(), weighting)
     else:
-        counts, forms = analyzer.count(*document_fields(catalog.documents(part), weighting))
+        documents = catalog.documents(part)
+        fields, weights = document_fields(documents, weighting)
+        if not guesses and pc.any(documents["guess"]).as_py():
+            fields = [pc.if_else(documents["guess"], None, field) for field in fields]
+    counts, forms = analyzer.count(fields, weights)
     folder.write_arrays(f"counts-{part}", counts.arrays())
     folder.write_table(f"forms-{part}.arrow", forms)
-    return int(counts.matrix.nnz)
+    return int(np.count_nonzero(np.diff(counts.matrix.indptr))), int(counts.matrix.nnz)
 
 
 def document_fields(documents: pa.Table, weighting: str) -> tuple[list[pa.Array], list[float]]:
     """The paper counts a document's words plainly. TF-IDF counts its title twice, and its URL."""
     if weighting == "frequency":
         return [documents["title"], documents["text"]], [1, 1]
-    return [documents["title"], documents["text"], documents["url"]], [2, 1, 1]
+    address = pc.replace_substring_regex(
+        documents["url"], r"^(\w+://)?(www\.)?", "", max_replacements=1
+    )
+    return [documents["title"], documents["text"], address], [2, 1, 1]
 
 
 def _label_fields(tree: Tree, weighting: str) -> tuple[list[pa.Array], list[float]]:

@@ -1,20 +1,28 @@
 """Training: all that placing needs, made from the destination alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from catint_dask.arrays import Array
-from catint_dask.matrices import best_slots
-from catint_dask.pipeline.fitting import Fitted, Lesson, fit_classifiers
-from catint_dask.pipeline.indexing import Indexed, index_documents, index_labels
+from catint_dask.matrices import best_slots, with_values
+from catint_dask.pipeline.fitting import Fitted, fit_classifiers
+from catint_dask.pipeline.indexing import (
+    average_categories,
+    index_documents,
+    index_labels,
+    read_centroids,
+)
+from catint_dask.pipeline.lesson import Lesson
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.sorting import Sorted, sort_by_category
 from catint_dask.pipeline.stored import Catalog
 from catint_dask.pipeline.vectors import TermSpace, own_vectors
+from catint_dask.placement.centroids import Centroids
 from catint_dask.placement.names import LabelIndex
 from catint_dask.settings import ModelSettings
+from catint_dask.text.weights import inverse_frequency
 
 _KEYWORDS = 6
 
@@ -41,9 +49,8 @@ class Model:
     def classifiers(self) -> Fitted:
         return Fitted(self.stages["classifiers"])
 
-    @property
-    def index(self) -> Indexed:
-        return Indexed((self.stages["index"],))
+    def centroids(self) -> Iterator[Centroids]:
+        return read_centroids(self.stages["centroids"])
 
     def labels(self) -> LabelIndex:
         return LabelIndex.from_arrays(self.stages["labels"].folder.read_arrays("labels"))
@@ -58,12 +65,18 @@ class Model:
         }
 
     def keywords(self, categories: Sequence[int] | Array) -> list[list[str]]:
-        """The heaviest words of each category's centroid; none where it has no documents."""
+        """The most telling words of each category's centroid; none where it has no documents."""
         wanted, words = np.asarray(categories, np.int64), self.terms.vocabulary()["word"]
+        space = self.terms.space()
         found = np.full((len(wanted), _KEYWORDS), -1, np.int32)
-        for first, centroids in self.index.centroids():
+        for shard in self.centroids():
+            first, centroids = shard.first, shard.rows
             here = (wanted >= first) & (wanted < first + centroids.shape[0])
-            found[here] = best_slots(centroids[wanted[here] - first], _KEYWORDS)[0]
+            chosen = centroids[wanted[here] - first]
+            rarity = (
+                inverse_frequency(space.documents_with_term[chosen.indices], space.documents) - 1
+            )
+            found[here] = best_slots(with_values(chosen, chosen.data * rarity), _KEYWORDS)[0]
         spelled = iter(words.take(found[found >= 0]).to_pylist())
         return [[next(spelled) for _ in range(count)] for count in (found >= 0).sum(axis=1)]
 
@@ -76,15 +89,18 @@ def train_model(run: Run, destination: Catalog, settings: ModelSettings) -> Mode
     )
     stages = {"terms": vectors.terms.stage, "rows": rows.stage, "labels": labels}
     model = Model(destination, settings, stages)
-    return learn(run, model, np.empty(0, np.int64))
+    model, index = run.together(
+        lambda: learn(run, model, np.empty(0, np.int64)), lambda: index_documents(run, rows)
+    )
+    return Model(destination, settings, model.stages | {"index": index})
 
 
 def learn(run: Run, model: Model, hidden: Array, purpose: str = "") -> Model:
-    """The model as it would be if these documents had not been in the destination."""
+    """The model with classifiers and centroids that have not seen these documents."""
     lesson = Lesson(model.catalog, model.terms, model.rows, model.settings, hidden)
-    classifiers, index = run.together(
+    classifiers, centroids = run.together(
         lambda: fit_classifiers(run, lesson, f"fit{purpose}"),
-        lambda: index_documents(run, model.rows, hidden, f"index{purpose}"),
+        lambda: average_categories(run, lesson, f"centroids{purpose}"),
     )
-    stages = model.stages | {"classifiers": classifiers.stage, "index": index}
+    stages = model.stages | {"classifiers": classifiers.stage, "centroids": centroids}
     return Model(model.catalog, model.settings, stages)

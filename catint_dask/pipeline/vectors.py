@@ -76,7 +76,7 @@ def own_vectors(run: Run, catalog: Catalog, settings: ModelSettings) -> Vectors:
         size = run.compute(task(_write_space, terms, hypernyms, settings.weighting, folder))[0]
         return {
             "terms": size,
-            "documents": _texts(catalog),
+            "documents": terms.counted.stage.facts["texts"],
             "weighting": settings.weighting,
             "language": terms.analyzer.language,
             "stemmer": terms.analyzer.stemmer,
@@ -110,10 +110,6 @@ def read_expansion(folder: Folder) -> Expansion:
     return Expansion(arrays["parent"], *tables, int(arrays["norm"][0]))
 
 
-def _texts(catalog: Catalog) -> int:
-    return catalog.size + len(catalog.tree())
-
-
 def _hypernyms(run: Run, terms: Terms, settings: ModelSettings) -> Stage | None:
     if settings.alpha == 0:
         return None
@@ -130,7 +126,7 @@ def _write_space(terms: Terms, hypernyms: Stage | None, weighting: str, folder: 
         more = more.set_column(3, "documents", pa.array(np.zeros(len(more), np.int64)))
         vocabulary = pa.concat_tables([vocabulary, more]).sort_by("hash").combine_chunks()
     folder.write_table("vocabulary.arrow", vocabulary)
-    space = space_of(vocabulary, _texts(terms.catalog), weighting)
+    space = space_of(vocabulary, terms.counted.stage.facts["texts"], weighting)
     _write_expansion(terms.counted, hypernyms, terms.analyzer, space, folder)
     return len(vocabulary)
 

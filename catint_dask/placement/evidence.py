@@ -17,7 +17,7 @@ from catint_dask.matrices import (
 )
 
 _SHARPNESS = 8
-FIT = ("classifier", "words", "grams", "agreement", "known")
+FIT = ("classifier", "words", "grams", "agreement", "typical", "known")
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class TextEvidence(Packed):
     word_best: csr_array  # about the cosine of the nearest of those
     gram_votes: csr_array  # the same, by the titles' character 4-grams
     gram_best: csr_array
+    typical: Array  # how typical each document is of its likeliest category
 
     def opinion(self) -> csr_array:
         """A rough distribution over categories, before any ranking."""
@@ -48,7 +49,7 @@ class TextEvidence(Packed):
         tables = (self.classifier, self.word_best, self.gram_best)
         best = [best_slots(table, 1)[1][:, 0] for table in tables]
         agreement = np.sqrt(row_sums(self.classifier.multiply(self.word_votes)))
-        return np.column_stack([*best, agreement, row_norms(batch.text, 2)])
+        return np.column_stack([*best, agreement, self.typical, row_norms(batch.text, 2)])
 
 
 def neighbour_tables(cosines: csr_array, filed: csr_array) -> tuple[csr_array, csr_array]:

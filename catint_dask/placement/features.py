@@ -18,6 +18,7 @@ from catint_dask.matrices import (
     values_at,
     with_values,
 )
+from catint_dask.placement.centroids import Centroids, compare
 from catint_dask.placement.evidence import FIT, Batch, TextEvidence
 from catint_dask.placement.names import LabelIndex, Labels
 from catint_dask.placement.pooling import Pool, Pools, members
@@ -42,7 +43,7 @@ class Destination:
     tree: Tree
     allowed: Array
     labels: LabelIndex
-    centroids: Iterable[tuple[int, csr_array]]
+    centroids: Iterable[Centroids]
 
 
 def describe(
@@ -61,7 +62,7 @@ def describe(
 
     features = _from_text(batch, text, candidates, destination)
     features |= _from_labels(batch, member, source.labels, candidates, destination)
-    features["labels.match"] = values_at(matches, candidates)
+    features["fit.labels"] = best_slots(matches, 1)[1]
     features |= votes.features("votes", candidates, destination.tree)
     features |= links.features("links", candidates, destination.tree)
     features |= _from_tree(candidates, destination.tree)
@@ -77,23 +78,18 @@ def _log(share: Array, floor: float) -> Array:
     return np.log(share * np.float32(1 / floor) + np.float32(1))
 
 
-def _with_gap(name: str, values: Array) -> Features:
-    return {name: values, f"{name}_best": values.max(axis=1, keepdims=True)}
-
-
 def _from_text(
     batch: Batch, text: TextEvidence, candidates: Array, destination: Destination
 ) -> Features:
     probability = values_at(text.classifier, candidates)
-    centroid = np.zeros(candidates.shape, np.float32)
-    for first, centroids in destination.centroids:
-        centroid = np.maximum(centroid, cosines(batch.text, centroids, candidates, first))
+    centroid, typical = compare(batch.text, destination.centroids, candidates)
     features = {
         "classifier.probability": probability,
         "classifier.log": _log(probability, 0.003),
-        **_with_gap("centroid.cosine", centroid),
-        "document.terms": np.log1p(np.diff(batch.text.indptr), dtype=np.float32)[:, None],
-        "document.known": row_norms(batch.text, 2)[:, None],
+        "centroid.cosine": centroid,
+        "centroid.typical": typical,
+        "fit.terms": np.log1p(np.diff(batch.text.indptr), dtype=np.float32)[:, None],
+        "fit.known": row_norms(batch.text, 2)[:, None],
     }
     for kind, votes, best in (
         ("words", text.word_votes, text.word_best),
@@ -101,7 +97,7 @@ def _from_text(
     ):
         share = values_at(votes, candidates)
         features |= {f"{kind}.votes": share, f"{kind}.log": _log(share, 0.02)}
-        features |= _with_gap(f"{kind}.cosine", values_at(best, candidates))
+        features[f"{kind}.cosine"] = values_at(best, candidates)
     return features
 
 
@@ -118,8 +114,8 @@ def _from_labels(
         "mentions.whole_name": cosines(present, index.name.power(2), candidates),
         "mentions.title": cosines(index.grams.weigh(batch.grams), index.grams.rows, candidates),
         "labels.name": name,
-        **_with_gap("labels.path", path),
-        **_with_gap("labels.grams", grams),
+        "labels.path": path,
+        "labels.grams": grams,
     }
 
 
@@ -130,6 +126,7 @@ def _from_tree(candidates: Array, tree: Tree) -> Features:
         "tree.size": np.log((documents + 1) / (typical + 1), dtype=np.float32),
         "tree.small": reciprocal(documents + 1),
         "tree.leaf": tree.is_leaf[candidates].astype(np.float32),
+        "tree.empty": (documents == 0).astype(np.float32),
     }
 
 
@@ -153,7 +150,7 @@ class _Pooled:
         total = float(overall.sum())
         expected = total * (tree.documents[candidates] + 1) / (tree.documents.sum() + len(tree))
         features = {
-            **_with_gap("share", own),
+            "share": own,
             "log": _log(own, 0.01),
             "family": _log(family, 0.01),
             "supply": values_at(self._sums, candidates) / (overall[candidates] + 1),

@@ -22,7 +22,7 @@ from catint_dask.matrices import (
 RELATIONS = np.array(["same", "narrower", "split", "no match"])
 _SAME, _NARROWER, _SPLIT, _NO_MATCH = range(4)
 
-_MOST = 0.6  # the share of a category's documents that makes one destination its own
+_MOST = 0.65  # the share of a category's documents that makes one destination its own
 _LEAST_LISTED = 0.1
 _MOST_LISTED = 5
 _LEAST_AT_HOME = 0.5

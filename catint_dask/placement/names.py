@@ -58,4 +58,4 @@ class LabelIndex(Packed):
         found += nearest(labels.grams, lambda: [grams], [size], _LOOKED_UP, _BUDGET)
         categories = best_slots(found, MATCHES)[0]
         name, path, spelling = self.likeness(labels, categories)
-        return from_slots(categories, 0.2 * name + 0.45 * path + 0.35 * spelling, size)
+        return from_slots(categories, 0.2 * name + 0.5 * path + 0.3 * spelling, size)

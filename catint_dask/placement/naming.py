@@ -9,23 +9,36 @@ from catint_dask.matrices import best_slots
 from catint_dask.placement.mapping import NamedMap
 from catint_dask.placement.names import MATCHES
 
-_WITHIN_PARENT = 0.15
-_LEAST_SCORE = 0.5
+# What a match loses, on the labels' scale of 0 to 1:
+_TAKEN = 0.7  # times the lead of the source category that matches it best
+_STRAYING = 0.15  # if it lies outside the parent's match, and again for each of that one's levels
+_MOST_LEVELS = 3
+_SKIPPING = 0.05  # for each level that it skips below the parent's match
+_LEAST_SCORE = 0.2
+_LEAST_SAME = 0.6
 
 
 def map_by_names(source: Tree, destination: Tree, permitted: Array, matches: csr_array) -> NamedMap:
-    candidates, scores = best_slots(matches, MATCHES)
+    """A category with no good match of its own goes where its parent goes."""
+    candidates, likeness = best_slots(matches, MATCHES)
+    best_claim = np.zeros(len(destination), np.float32)
+    np.maximum.at(best_claim, matches.indices, matches.data)
+    scores = likeness - _TAKEN * (best_claim[candidates] - likeness)
     scores[(candidates < 0) | ~permitted[candidates]] = -1
+
     category = np.full(len(source), ROOT, np.int32)
-    score = np.zeros(len(source), np.float32)
-    is_same = np.zeros(len(source), bool)
+    score, is_own = np.zeros(len(source), np.float32), np.zeros(len(source), bool)
     for depth in range(1, source.depth.max() + 1):
         level = np.flatnonzero(source.depth == depth)
-        above = category[source.parent[level]][:, None]
-        within = (candidates[level] >= above) & (candidates[level] < destination.end[above])
-        total = scores[level] + _WITHIN_PARENT * within
+        above, trust = (each[source.parent[level], None] for each in (category, score))
+        found, levels = candidates[level], destination.depth[above]
+        total = scores[level] - np.where(
+            (found >= above) & (found < destination.end[above]),
+            _SKIPPING * np.maximum(destination.depth[found] - levels - 1, 0) * (above != ROOT),
+            _STRAYING * trust * (1 + np.minimum(levels, _MOST_LEVELS)),
+        )
         best = total.argmax(axis=1)
-        is_same[level] = total.max(axis=1) >= _LEAST_SCORE
-        category[level] = np.where(is_same[level], candidates[level, best], above[:, 0])
-        score[level] = np.where(is_same[level], scores[level, best], score[source.parent[level]])
-    return NamedMap(category, score, is_same, permitted[category])
+        is_own[level] = total.max(axis=1) >= _LEAST_SCORE
+        category[level] = np.where(is_own[level], candidates[level, best], above[:, 0])
+        score[level] = np.where(is_own[level], likeness[level, best], trust[:, 0])
+    return NamedMap(category, score, is_own & (score >= _LEAST_SAME), permitted[category])

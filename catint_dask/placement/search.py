@@ -58,11 +58,12 @@ def nearest(
     sizes: Sequence[int],
     count: int,
     budget: int,
+    barred: Array | None = None,
 ) -> csr_array:
     """Queries x the rows of all shards: cosines with about the `count` nearest, nearest first.
 
     A query reads some `budget` postings, those of its most telling terms. The best rows by that
-    partial score are then compared in full.
+    partial score are then compared in full. `barred` rows are never found.
     """
     found = np.full((queries.shape[0], count + count // 2), -1, np.int32)
     partial, exact = np.zeros((2, *found.shape), np.float32)
@@ -70,6 +71,8 @@ def nearest(
     for index, size in zip(shards(), sizes, strict=True):
         share = _LEAST_BUDGET + budget * size // max(rows, 1)
         scores, touched = np.zeros(size, np.float32), np.empty(size + 1, np.int32)
+        if barred is not None:
+            scores[barred[(barred >= first) & (barred < first + size)] - first] = -1e30
         weighed = rows_of(index.weigh(queries))
         _search(weighed, rows_of(index.postings), share, first, scores, touched, found, partial)
         first += size

@@ -9,7 +9,7 @@ from catint_dask.arrays import Array, kernel, utf8, whole
 from catint_dask.matrices import matrix
 from catint_dask.text.tokens import strip_accents
 
-GRAM_BITS = 19
+GRAM_BITS = 18
 _LONGEST_TEXT = 160
 
 

@@ -89,5 +89,6 @@ def guess_language(words: pa.Array) -> str:
     hits = {name: count(pc.is_in(words, stop_words(name))) for name in _STOP_WORDS}
     # Product titles hold few stop words, but their script still tells.
     hits["russian"] += count(pc.match_substring_regex(words, r"^\p{Cyrillic}")) // 5
+    hits["chinese"] += count(pc.match_substring_regex(words, r"^\p{Han}")) // 5
     best = max(hits, key=lambda name: hits[name])
     return best if hits[best] > _LEAST_SHARE * len(words) else "english"

@@ -11,6 +11,9 @@ from catint_dask.placement.ranker import Ranker, softmax, sort_scores, winner_fe
 
 _BATCH = 256
 _RATE = 0.01
+# All other features are evidence: more of it never lowers an output. That keeps the networks
+# sensible on catalogs that are unlike any they were fitted on.
+_NOT_EVIDENCE = ("tree.", ".count", ".terms", ".excess", ".second", "fit.source_")
 
 # Given a batch's rows and outputs (documents x slots x outputs), the gradient of the loss.
 Loss = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -42,7 +45,7 @@ def _fit_ranking(lessons: Sequence[tuple[Cases, float]], names: Sequence[str]) -
         wanted /= wanted.sum(axis=1, keepdims=True)
         return ((shares - wanted) * weights[rows, None])[:, :, None]
 
-    return _adam(names, np.concatenate(inputs), loss, outputs=1, units=32, decay=1e-3, epochs=5)
+    return _adam(names, np.concatenate(inputs), loss, outputs=1, units=24, decay=5e-4, epochs=5)
 
 
 def _fit_confidence(
@@ -87,10 +90,12 @@ def _adam(
         (sample.std(axis=0) + 0.01).astype(np.float32),
     )
     inputs = ((inputs - mean) / spread).astype(np.float32, copy=False)
+    signs = np.resize(np.float32([1, -1]), units)
+    rising = np.array([not any(word in name for word in _NOT_EVIDENCE) for name in names])
     start = [
         random.normal(size=(width, units)) * 0.5 / width**0.5,
         np.zeros(units),
-        random.normal(size=(units, outputs)) * 0.1,
+        np.outer(signs, np.full(outputs, 0.1)),
         np.zeros((width, outputs)),
         np.zeros(outputs),
     ]
@@ -117,5 +122,8 @@ def _adam(
             second += 0.01 * (gradient**2 - second)
             value -= rate * first / (np.sqrt(second) + 1e-8)
             value[np.abs(value) < 1e-12] = 0  # denormal numbers are slow
+        out[:] = signs[:, None] * np.maximum(signs[:, None] * out, 0)
+        hidden[rising] = signs * np.maximum(signs * hidden[rising], 0)
+        direct[rising] = np.maximum(direct[rising], 0)
     hidden, direct = hidden / spread[:, None], direct / spread[:, None]
     return Network(tuple(names), hidden, bias - mean @ hidden, out, direct, offset - mean @ direct)

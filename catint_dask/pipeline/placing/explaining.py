@@ -60,7 +60,8 @@ def explain_document(
 def _shared_words(job: Job, batch: Batch, category: int) -> list[str]:
     """The document's words that weigh most in its likeness to the category's documents."""
     shared = batch.text * 0
-    for first, centroids in job.model.index.centroids():
+    for shard in job.model.centroids():
+        first, centroids = shard.first, shard.rows
         if first <= category < first + centroids.shape[0]:
             shared = shared + batch.text.multiply(centroids[[category - first]])
     [terms] = best_slots(shared.tocsr(), _WORDS)[0]

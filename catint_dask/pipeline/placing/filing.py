@@ -45,7 +45,7 @@ def rank_and_file(job: Job, findings: Findings | None, folder: Folder, part: int
         ranking = built_in().rank(*described, findings.adjustment())
     else:
         beam = job.descend(job.batch(part, rows), MOST_ACCEPTED)
-        ranking = Ranking(beam.categories, beam.probabilities, ~beam.turned_away)
+        ranking = Ranking(beam.categories, beam.probabilities, np.ones(len(rows)))
         if job.model.settings.classifier != "softmax":
             accepted = (beam.categories >= 0).sum(axis=1) * ~beam.turned_away
     placements, at_home = _placements(job, part, rows, ranking, accepted)

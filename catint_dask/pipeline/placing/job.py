@@ -42,6 +42,7 @@ class Job:
     links: Stage
     decisions: Decisions | None
     corrected: Stage | None = None  # the corrected documents, as one more shard of the index
+    hidden: Array | None = None  # destination documents that may not be neighbours
 
     @property
     def index(self) -> Indexed:

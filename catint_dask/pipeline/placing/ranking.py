@@ -56,7 +56,7 @@ def candidates_of(
 ) -> tuple[Array, Features]:
     model = job.model
     destination = Destination(
-        model.catalog.tree(), job.allowed(), model.labels(), job.index.centroids()
+        model.catalog.tree(), job.allowed(), model.labels(), model.centroids()
     )
     return describe(batch, text, source, destination)
 

@@ -1,7 +1,8 @@
 """Let known links teach: place some of them as new documents, and learn from the result.
 
-A linked document is in the destination, so the model knows it by heart. The rehearsal therefore
-has its own classifiers, index and tallies, from which those documents are absent.
+A linked document is in the destination, so the model knows it by heart. The rehearsal hides it
+from the neighbours and the tallies, and uses classifiers and centroids that never saw it: new ones
+for a small destination, and the model's own for the reserve of a large one.
 """
 
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ from scipy.sparse import csr_array
 
 from catint_dask.arrays import Array, owners, ragged
 from catint_dask.matrices import Packed, values_at
+from catint_dask.pipeline.lesson import RESERVE_EVERY, has_reserve
 from catint_dask.pipeline.linking import read_links
 from catint_dask.pipeline.placing.job import Job
 from catint_dask.pipeline.placing.ranking import candidates_of, source_evidence
@@ -24,7 +26,7 @@ from catint_dask.placement.ranker import built_in
 from catint_dask.placement.teaching import teach
 from catint_dask.storage import Folder
 
-LEAST_LINKS = 60
+LEAST_HELD_OUT = 30
 _MOST_HELD_OUT = 1500
 _MOST_HIDDEN_SHARE = 0.2  # of the destination
 # Unlinked documents are placed too, as the others in their source categories are evidence.
@@ -42,17 +44,19 @@ class _Cast(Packed):
 
 def rehearse(run: Run, job: Job, matched: Stage) -> Stage | None:
     """The stage holds the `adjustment`. With few links there is none."""
-    links = job.links.facts["count"]
-    wanted = min(links / 2, _MOST_HELD_OUT, _MOST_HIDDEN_SHARE * job.model.catalog.size)
-    if 2 * wanted < LEAST_LINKS:
+    links, destination = job.links.facts["count"], job.model.catalog
+    reserved = has_reserve(destination, job.model.settings)
+    wanted = min(links / (RESERVE_EVERY if reserved else 2), _MOST_HIDDEN_SHARE * destination.size)
+    if wanted < LEAST_HELD_OUT:
         return None
-    every = int(np.ceil(links / wanted))
+    every = int(np.ceil(links / min(wanted, _MOST_HELD_OUT) / (RESERVE_EVERY if reserved else 1)))
 
     def build(folder: Folder) -> Facts:
-        held = run.map(partial(_hold_out, job, every), job.source.parts)
+        held = run.map(partial(_hold_out, job, reserved, every), job.source.parts)
         hidden = np.unique(np.concatenate([documents for documents, _ in held]))
         categories = np.unique(np.concatenate([categories for _, categories in held]))
-        blind = replace(job, model=learn(run, job.model, hidden, " without links"))
+        model = job.model if reserved else learn(run, job.model, hidden, " without links")
+        blind = replace(job, model=model, hidden=hidden)
         run.map(partial(_cast_part, job, hidden, categories, folder / "cast"), job.source.parts)
         facts: Facts = run.map(partial(_learn_from_links, blind, matched), [folder])[0]
         folder.remove("cast")
@@ -61,10 +65,14 @@ def rehearse(run: Run, job: Job, matched: Stage) -> Stage | None:
     return run.stage("learn from links", job.key, build)
 
 
-def _hold_out(job: Job, every: int, part: int) -> tuple[Array, Array]:
+def _hold_out(job: Job, reserved: bool, every: int, part: int) -> tuple[Array, Array]:
     """Some links' documents in the destination, and their source categories."""
     links = read_links(job.links, part)
-    links = links.take(np.arange(0, len(links), every))
+    offsets, documents = ragged(links["documents"])
+    is_eligible = np.ones(len(links), bool)
+    if reserved:
+        is_eligible[owners(offsets)[documents % RESERVE_EVERY != 0]] = False
+    links = links.take(np.flatnonzero(is_eligible)[::every])
     categories = job.source.documents(part, ["categories"])["categories"].take(links["row"])
     return ragged(links["documents"])[1], ragged(categories)[1]
 
@@ -110,7 +118,7 @@ def _learn_from_links(job: Job, matched: Stage, folder: Folder) -> Facts:
     # A link into a barred branch says nothing about the ranking of the rest.
     possible = np.flatnonzero(cast.answers @ job.allowed().astype(np.float32))
     adjustment, expected = built_in().unadjusted(), []
-    if 2 * len(possible) >= LEAST_LINKS:
+    if len(possible) >= LEAST_HELD_OUT:
         held = held[possible]
         candidates, features = candidates_of(job, cast.batch.take(held), text.take(held), source)
         is_right = values_at(cast.answers[possible], candidates) > 0

@@ -9,12 +9,13 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
-from catint_dask.matrices import from_slots, matrix, pack, stack
+from catint_dask.matrices import best_slots, from_slots, matrix, pack, stack
 from catint_dask.pipeline.indexing import Indexed, write_shard
 from catint_dask.pipeline.placing.job import Job
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.sorting import NO_DOCUMENT, Block
 from catint_dask.pipeline.tasks import task
+from catint_dask.placement.centroids import compare
 from catint_dask.placement.evidence import Batch, TextEvidence, neighbour_tables
 from catint_dask.placement.pooling import Tally
 from catint_dask.placement.search import nearest
@@ -63,13 +64,17 @@ def text_evidence(job: Job, batch: Batch) -> TextEvidence:
     for kind in _BUDGETS:
         cosines, filed = _with_categories(neighbours(job, batch, kind), job.index)
         tables += neighbour_tables(cosines, filed)
-    return TextEvidence(*tables)
+    likeliest = best_slots(tables[0] + tables[1], 1)[0]
+    return TextEvidence(*tables, compare(batch.text, job.model.centroids(), likeliest)[1][:, 0])
 
 
 def neighbours(job: Job, batch: Batch, kind: str) -> csr_array:
     """Documents x indexed documents: the cosines of the nearest."""
     queries, index = batch.text if kind == "words" else batch.grams, job.index
-    return nearest(queries, partial(index.indexes, kind), index.sizes, NEIGHBOURS, _BUDGETS[kind])
+    barred = None if job.hidden is None else index.rows_of(job.hidden)
+    return nearest(
+        queries, partial(index.indexes, kind), index.sizes, NEIGHBOURS, _BUDGETS[kind], barred
+    )
 
 
 def _corrected_documents(job: Job, part: int) -> tuple[Batch, csr_array]:
@@ -82,7 +87,7 @@ def _index_corrected(found: list[tuple[Batch, csr_array]], folder: Folder) -> in
     order = np.argsort(filed.indices, kind="stable")
     batch = Batch.stack([batch for batch, _ in found]).take(order)
     block = Block(batch.text, filed.indices[order], filed[order], np.full(len(order), NO_DOCUMENT))
-    return write_shard(block, batch.grams, np.empty(0, np.int64), folder, 0)
+    return write_shard(block, batch.grams, folder, 0)
 
 
 def _search_part(job: Job, folder: Folder, part: int) -> None:

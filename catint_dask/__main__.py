@@ -2,7 +2,7 @@
 
 import sys
 
-from catint_dask.cli.main import main
+from catint_dask.cli.main import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(program())

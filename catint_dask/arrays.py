@@ -18,7 +18,7 @@ def kernel(function: _Function) -> _Function:
         cache=True,
         nogil=True,
         error_model="numpy",
-        fastmath={"reassoc", "contract", "nsz", "arcp"},
+        fastmath={"reassoc", "contract", "nsz", "arcp", "nnan"},
         no_cfunc_wrapper=True,
     )
     return cast(_Function, compile_it(function))

@@ -18,7 +18,7 @@ def classify(loss: str) -> None:
             print(*(f"{PREFIX}{label}" for label in labels), text, file=file)
     # Its default of 5 epochs at a rate of 0.1 is too few for small categories.
     model = fasttext.train_supervised(
-        file.name, loss=loss, epoch=25, lr=1.0, thread=CORES, verbose=0
+        file.name, loss=loss, epoch=25, lr=0.5, thread=CORES, verbose=0
     )
     job.write(
         [

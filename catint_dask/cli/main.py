@@ -3,6 +3,7 @@
 A command is a module in this folder with `add_arguments(parser)` and `run(**arguments)`.
 """
 
+import gc
 import io
 import os
 import sys
@@ -33,6 +34,17 @@ _MISTAKE, _INTERRUPTED, _READER_GONE = 2, 130, 141
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise CatintError(f"{message} (see '{self.prog} --help')")
+
+
+def program() -> int:
+    """`main`, for a process that does nothing else."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a run holds BLAS to one thread anyway
+    # Collections that walk all that the libraries import cost a small job half its time.
+    gc.set_threshold(200_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -7,11 +7,11 @@ from catint_dask.arrays import Array, kernel
 from catint_dask.catalog.tree import ROOT, Tree
 from catint_dask.matrices import Rows, offer, rows_of
 from catint_dask.maxent.classifiers import Classifiers
-from catint_dask.maxent.passes import add_term, normalise
+from catint_dask.maxent.passes import normalise, note_row, room_for, score
 from catint_dask.maxent.problem import CONSTANT, first_not_below
 
 # A softmax's path is followed only while it is this likely, or is the likeliest on from its parent.
-_LEAST_PROBABILITY = 0.004
+_LEAST_PROBABILITY = 0.012
 
 
 class Beam:
@@ -26,7 +26,7 @@ class Beam:
         self, vectors: csr_array, tree: Tree, allowed: Array, width: int, exclusive: bool
     ) -> None:
         self._rows = rows_of(vectors)
-        self._row_of_term = np.full(vectors.shape[1] + 1, -1, np.int32)
+        self._span_of_term = np.zeros(2 * vectors.shape[1] + 2, np.int32)
         self._exclusive = exclusive
         self._allowed, self._reachable = allowed, tree.subtree_sums(allowed) > 0
         self._end = tree.end
@@ -48,7 +48,7 @@ class Beam:
             self._allowed,
             self._reachable,
             self._exclusive,
-            self._row_of_term,
+            self._span_of_term,
             self._entries,
             self.probabilities,
             self.turned_away,
@@ -70,7 +70,7 @@ def _descend(
     allowed: Array,
     reachable: Array,
     exclusive: bool,
-    row_of_term: Array,
+    span_of_term: Array,
     entries: Array,
     probabilities: Array,
     turned_away: Array,
@@ -78,6 +78,7 @@ def _descend(
     """Go classifier by classifier, so that each one's terms are looked up in a plain array."""
     offsets, columns, values = rows
     documents, width = entries.shape
+    found = room_for(offsets)
     last = np.int64(categories[-1])
     # A document waits in one list only: that of the first classifier that it has yet to meet.
     head, following = np.empty(len(categories), np.int32), np.empty(documents, np.int32)
@@ -93,7 +94,8 @@ def _descend(
         choices = outcomes[outcome_offsets[place] : outcome_offsets[place + 1]]
         scores = np.empty(len(choices), np.float32)
         for row in range(term_offsets[place], term_offsets[place + 1]):
-            row_of_term[np.uint32(terms[row])] = row
+            span_of_term[2 * terms[row]] = weight_offsets[row]
+            span_of_term[2 * terms[row] + 1] = weight_offsets[row + 1]
         bias = weight_offsets[term_offsets[place]]
         while head[place] >= 0:
             document = np.int64(head[place])
@@ -107,13 +109,13 @@ def _descend(
                 probabilities[document, later - 1] = probabilities[document, later]
             entries[document, width - 1], probabilities[document, width - 1] = -1, 0
 
-            for choice in range(len(choices)):
-                scores[choice] = CONSTANT * weights[bias + choice]
+            found.starts[0], found.values[0] = bias, CONSTANT
+            full, sparse = 1, len(found.starts)
             for at in range(np.uint32(offsets[document]), np.uint32(offsets[document + 1])):
-                row = row_of_term[np.uint32(columns[at])]
-                if row >= 0:
-                    start, stop = weight_offsets[row], weight_offsets[row + 1]
-                    add_term(scores, start, stop, slots, weights, values[at])
+                term = np.uint64(2 * columns[at])
+                start, stop = span_of_term[term], span_of_term[term + np.uint64(1)]
+                full, sparse = note_row(found, full, sparse, start, stop, values[at], len(choices))
+            score(found, full, sparse, slots, weights, scores)
             normalise(scores, exclusive)
 
             best = -1
@@ -147,7 +149,7 @@ def _descend(
                         )
             _enlist(entries, document, categories, last, head, following)
         for row in range(term_offsets[place], term_offsets[place + 1]):
-            row_of_term[np.uint32(terms[row])] = -1
+            span_of_term[2 * terms[row] + 1] = 0
 
 
 @kernel

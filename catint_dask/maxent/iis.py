@@ -132,7 +132,7 @@ def advance(
     if numbers[_PASSES] >= max_passes:
         numbers[_STATUS] = STOPPED_SHORT
 
-    if accelerated and not is_first and not gain > 1e-4 * slope:
+    if accelerated and not is_first and gain <= 1e-4 * slope:
         if slope <= max(tolerance, 1e-7) * abs(numbers[_VALUE]):
             numbers[_STATUS] = CONVERGED
         # Back off to the top of the parabola through what is known.

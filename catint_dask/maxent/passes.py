@@ -8,24 +8,55 @@ so a pass needs no labels.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
 
 from catint_dask.arrays import Array, kernel
 from catint_dask.matrices import Rows
-from catint_dask.maxent.simd import add_scaled, exp_negative
+from catint_dask.maxent.simd import add_to_rows, exp_negative, sum_rows
+
+
+class Found(NamedTuple):
+    """Room for where one document's rows of weights lie, and its values for them.
+
+    Full rows are listed from the front and sparse ones from the back, so that the loops over
+    each kind do not branch.
+    """
+
+    starts: Array
+    stops: Array
+    values: Array
+
+
+@register_jitable
+def room_for(offsets: Array) -> Found:
+    size = 2
+    for document in range(len(offsets) - 1):
+        size = max(size, 2 + offsets[document + 1] - offsets[document])
+    return Found(np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.float32))
 
 
 @register_jitable(forceinline=True, _nrt=False)
-def add_term(
-    scores: Array, start: int, stop: int, slots: Array, weights: Array, value: float
+def note_row(
+    found: Found, full: int, sparse: int, start: int, stop: int, value: float, outcomes: int
+) -> tuple[int, int]:
+    """List one more row, unless it is empty. Returns the new ends of the two lists."""
+    is_full = stop - start == outcomes
+    at = np.uint64(full if is_full else sparse - 1)
+    found.starts[at], found.stops[at], found.values[at] = start, stop, value
+    return full + is_full, sparse - ((stop > start) & ~is_full)
+
+
+@register_jitable(forceinline=True, _nrt=False)
+def score(
+    found: Found, full: int, sparse: int, slots: Array, weights: Array, scores: Array
 ) -> None:
-    """Add one term's weights, which lie at `start:stop`, to the outcomes' scores."""
-    if stop - start == len(scores):
-        add_scaled(scores, 0, weights, start, len(scores), value)
-    else:
-        for at in range(np.uint32(start), np.uint32(stop)):
+    sum_rows(scores, weights, found.starts, found.values, full)
+    for row in range(np.uint32(sparse), np.uint32(len(found.starts))):
+        value = found.values[row]
+        for at in range(np.uint32(found.starts[row]), np.uint32(found.stops[row])):
             scores[np.uint32(slots[at])] += value * weights[at]
 
 
@@ -35,14 +66,14 @@ def normalise(scores: Array, exclusive: bool) -> float:
     if not exclusive:
         log_z = 0.0
         for outcome in range(len(scores)):
-            score = np.float64(scores[outcome])
-            odds = math.exp(-abs(score))
-            log_z += max(score, 0.0) + math.log1p(odds)
-            scores[outcome] = (1 if score > 0 else odds) / (1 + odds)
+            margin = np.float64(scores[outcome])
+            odds = math.exp(-abs(margin))
+            log_z += max(margin, 0.0) + math.log1p(odds)
+            scores[outcome] = (1 if margin > 0 else odds) / (1 + odds)
         return log_z
     top = scores[0]
     for outcome in range(len(scores)):
-        top = scores[outcome] if scores[outcome] > top else top
+        top = max(top, scores[outcome])
     total = np.float32(0)
     for outcome in range(len(scores)):
         scores[outcome] = exp_negative(scores[outcome] - top)
@@ -60,25 +91,21 @@ def expect(rows: Rows, model: Rows, exclusive: bool, expected: Array) -> float:
     term_offsets, slots, weights = model
     outcomes = np.int64(term_offsets[1])  # the constant's row is full
     scores = np.empty(outcomes, np.float32)
+    found = room_for(offsets)
     for at in range(len(expected)):
         expected[at] = 0
     log_z = 0.0
-    for row in range(len(offsets) - 1):
-        first, last = np.uint32(offsets[row]), np.uint32(offsets[row + 1])
-        for outcome in range(outcomes):
-            scores[outcome] = 0
-        for entry in range(first, last):
+    for document in range(len(offsets) - 1):
+        full, sparse = 0, len(found.starts)
+        for entry in range(np.uint32(offsets[document]), np.uint32(offsets[document + 1])):
             term = np.uint32(terms[entry])
-            add_term(
-                scores, term_offsets[term], term_offsets[term + 1], slots, weights, values[entry]
-            )
-        log_z += normalise(scores, exclusive)
-        for entry in range(first, last):
-            term, value = np.uint32(terms[entry]), values[entry]
             start, stop = term_offsets[term], term_offsets[term + 1]
-            if stop - start == outcomes:
-                add_scaled(expected, start, scores, 0, outcomes, value)
-            else:
-                for at in range(np.uint32(start), np.uint32(stop)):
-                    expected[at] += value * scores[np.uint32(slots[at])]
+            full, sparse = note_row(found, full, sparse, start, stop, values[entry], outcomes)
+        score(found, full, sparse, slots, weights, scores)
+        log_z += normalise(scores, exclusive)
+        add_to_rows(scores, expected, found.starts, found.values, full)
+        for row in range(np.uint32(sparse), np.uint32(len(found.starts))):
+            value = found.values[row]
+            for at in range(np.uint32(found.starts[row]), np.uint32(found.stops[row])):
+                expected[at] += value * scores[np.uint32(slots[at])]
     return log_z

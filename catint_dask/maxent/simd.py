@@ -1,60 +1,120 @@
-"""Vector arithmetic for the kernels. Rows of weights are too short for LLVM's own vectoriser."""
+"""Vector arithmetic on full rows of weights, which are too short for LLVM's own vectoriser.
 
+A row is covered by the widest vectors that fit in it, and the last one overlaps the one before.
+The loop over rows is innermost, so that the vector which all rows share stays in a register.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
 
-from catint_dask.arrays import Array
+_WIDTHS = (16, 8, 4, 2, 1)
+_FLOATS = types.float32[::1]
+_SIGNATURE = types.void(_FLOATS, _FLOATS, types.int32[::1], _FLOATS, types.int64)
+_FUSED = ("contract",)
 
 
-def _multiply_add(lanes: int) -> Any:
-    """`target[i : i + lanes] += factor * source[j : j + lanes]` on float32, as one operation."""
-    vector = ir.VectorType(ir.FloatType(), lanes)
+class _Block:
+    """Emits the code for one vector's worth of columns."""
+
+    def __init__(
+        self, builder: Any, arrays: list[Any], count: Any, lanes: int, column: Any
+    ) -> None:
+        self.builder, self.column, self.lanes, self._count = builder, column, lanes, count
+        self.vector, self._table, self._starts, self._factors = (array.data for array in arrays)
+        self.type = ir.VectorType(ir.FloatType(), lanes)
+
+    def address(self, data: Any) -> Any:
+        return self.builder.bitcast(self.builder.gep(data, [self.column]), self.type.as_pointer())
+
+    def repeat(self, value: Any) -> Any:
+        repeated = ir.Constant(ir.VectorType(value.type, self.lanes), ir.Undefined)
+        for lane in range(self.lanes):
+            repeated = self.builder.insert_element(repeated, value, ir.IntType(32)(lane))
+        return repeated
+
+    def multiply_add(self, total: Any, left: Any, right: Any) -> None:
+        builder = self.builder
+        product = builder.fmul(left, right, flags=_FUSED)
+        builder.store(
+            builder.fadd(builder.load(total, align=4), product, flags=_FUSED), total, align=4
+        )
+
+    @contextmanager
+    def each_row(self) -> Iterator[tuple[Any, Any]]:
+        """The address of these columns in a row, and the row's factor."""
+        builder = self.builder
+        with cgutils.for_range(builder, self._count) as loop:
+            start, factor = (
+                builder.load(builder.gep(data, [loop.index]))
+                for data in (self._starts, self._factors)
+            )
+            yield self.address(builder.gep(self._table, [start])), self.repeat(factor)
+
+
+def _by_blocks(emit_block: Callable[[_Block, Any], None]) -> Any:
+    """Code that calls `emit_block` with each block, and how many of its lanes overlap the last."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        def address(place: int) -> Any:
-            array = context.make_array(signature.args[place])(context, builder, arguments[place])
-            return builder.bitcast(
-                builder.gep(array.data, [arguments[place + 1]]), vector.as_pointer()
-            )
+        pairs = zip(signature.args[:4], arguments, strict=False)
+        arrays = [context.make_array(kind)(context, builder, value) for kind, value in pairs]
+        length = arrays[0].nitems
+        number, end = length.type, builder.append_basic_block()
+        for lanes in _WIDTHS:
+            with builder.if_then(builder.icmp_signed(">=", length, number(lanes))):
+                last = builder.sub(length, number(lanes))
+                with cgutils.for_range_slice(builder, number(0), length, number(lanes)) as (
+                    wanted,
+                    _,
+                ):
+                    column = builder.select(builder.icmp_signed("<", wanted, last), wanted, last)
+                    emit_block(
+                        _Block(builder, arrays, arguments[4], lanes, column),
+                        builder.sub(wanted, column),
+                    )
+                builder.branch(end)
+        builder.branch(end)
+        builder.position_at_end(end)
 
-        factors = ir.Constant(vector, ir.Undefined)
-        for lane in range(lanes):
-            factors = builder.insert_element(factors, arguments[4], ir.IntType(32)(lane))
-        target, source = address(0), address(2)
-        product = builder.fmul(factors, builder.load(source, align=4), flags=["contract"])
-        total = builder.fadd(builder.load(target, align=4), product, flags=["contract"])
-        builder.store(total, target, align=4)
-
-    def declare(_: Any, target: Any, i: Any, source: Any, j: Any, factor: Any) -> Any:
-        row = types.float32[::1]
-        return types.void(row, types.int64, row, types.int64, types.float32), emit
-
-    return intrinsic(declare)
+    return emit
 
 
-_add_8, _add_4, _add_1 = _multiply_add(8), _multiply_add(4), _multiply_add(1)
+def _sum_block(block: _Block, overlap: Any) -> None:
+    builder = block.builder
+    total = cgutils.alloca_once_value(builder, block.type(None))
+    with block.each_row() as (row, factor):
+        block.multiply_add(total, factor, builder.load(row, align=4))
+    builder.store(builder.load(total), block.address(block.vector), align=4)
 
 
-@register_jitable(forceinline=True, _nrt=False)
-def add_scaled(target: Array, i: int, source: Array, j: int, length: int, factor: float) -> None:
-    """`target[i : i + length] += factor * source[j : j + length]`."""
-    done = 0
-    while done + 8 <= length:
-        _add_8(target, i + done, source, j + done, factor)
-        done += 8
-    if length & 4:
-        _add_4(target, i + done, source, j + done, factor)
-        done += 4
-    if length & 2:
-        _add_1(target, i + done, source, j + done, factor)
-        _add_1(target, i + done + 1, source, j + done + 1, factor)
-        done += 2
-    if length & 1:
-        _add_1(target, i + done, source, j + done, factor)
+def _spread_block(block: _Block, overlap: Any) -> None:
+    builder = block.builder
+    lanes = ir.Constant(ir.VectorType(overlap.type, block.lanes), list(range(block.lanes)))
+    is_new = builder.icmp_signed(">=", lanes, block.repeat(overlap))
+    vector = builder.select(
+        is_new, builder.load(block.address(block.vector), align=4), block.type(None)
+    )
+    with block.each_row() as (row, factor):
+        block.multiply_add(row, factor, vector)
+
+
+def _declare_sum(_: Any, vector: Any, table: Any, starts: Any, factors: Any, count: Any) -> Any:
+    return _SIGNATURE, _by_blocks(_sum_block)
+
+
+def _declare_spread(_: Any, vector: Any, table: Any, starts: Any, factors: Any, count: Any) -> Any:
+    return _SIGNATURE, _by_blocks(_spread_block)
+
+
+# Row `i` is `table[starts[i] : starts[i] + len(vector)]`, for each `i` below `count`.
+sum_rows = intrinsic(_declare_sum)  # vector = the sum of factors[i] * row i
+add_to_rows = intrinsic(_declare_spread)  # row i += factors[i] * vector
 
 
 @register_jitable(forceinline=True, fastmath={"contract", "nnan", "nsz"})

@@ -154,7 +154,9 @@ class _Pooled:
             "log": _log(own, 0.01),
             "family": _log(family, 0.01),
             "supply": values_at(self._sums, candidates) / (overall[candidates] + 1),
-            "excess": np.log((overall[candidates] + 1) / (expected + 1), dtype=np.float32),
+            "excess": ((overall[candidates] + 1) / (overall[candidates] + expected + 2)).astype(
+                np.float32
+            ),
             "count": np.log1p(self._count)[:, None],
         }
         return {f"{kind}.{name}": values for name, values in features.items()}

@@ -6,7 +6,6 @@ from functools import cache
 from importlib import resources
 
 import numpy as np
-from scipy.special import expit
 
 from catint_dask.arrays import Array
 from catint_dask.matrices import Packed
@@ -62,19 +61,23 @@ class Ranker:
         order, shares = sort_scores(scores, candidates)
         home, right = self.log_odds(features, order, shares)
         offset, slope = adjustment.confidence
-        first = (expit(home) * expit(offset + slope * right))[:, None]
+        first = (chance(home) * chance(offset + slope * right))[:, None]
         # The others share what is left, and none passes the first.
         rest = np.maximum(shares[:, 1:].sum(axis=1, keepdims=True), 1e-12)
-        left = expit(home)[:, None] - first
+        left = chance(home)[:, None] - first
         others = shares[:, 1:] * np.minimum(first / shares[:, :1], left / rest)
         confidences = np.hstack([first, others]).astype(np.float32)
-        return Ranking(np.take_along_axis(candidates, order, 1), confidences, expit(home))
+        return Ranking(np.take_along_axis(candidates, order, 1), confidences, chance(home))
 
 
 @cache
 def built_in() -> Ranker:
     saved = json.loads((resources.files(__package__) / "weights.json").read_text())
     return Ranker(Network.from_json(saved["ranking"]), Network.from_json(saved["confidence"]))
+
+
+def chance(log_odds: Array) -> Array:
+    return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
 
 
 def softmax(scores: Array, candidates: Array) -> Array:

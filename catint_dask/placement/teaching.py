@@ -3,11 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import expit
 
 from catint_dask.arrays import Array
 from catint_dask.placement.features import Features
-from catint_dask.placement.ranker import Adjustment, Ranker, softmax, sort_scores
+from catint_dask.placement.ranker import Adjustment, Ranker, chance, softmax, sort_scores
 
 # Priors, as precisions. Few answers leave the built-in weights nearly as they are.
 _RANKING_PRECISION = 60.0
@@ -37,11 +36,11 @@ def teach(
     inputs = np.stack([np.ones(len(right)), right])
 
     def derivatives(weights: Array) -> tuple[Array, Array]:
-        chance = expit(weights @ inputs)
-        return inputs @ (was_right - chance), (inputs * chance * (1 - chance)) @ inputs.T
+        likely = chance(weights @ inputs)
+        return inputs @ (was_right - likely), (inputs * likely * (1 - likely)) @ inputs.T
 
     calibration = _newton(derivatives, start.confidence, _CONFIDENCE_PRECISION)
-    confidence = expit(home) * expit(calibration @ inputs)
+    confidence = chance(home) * chance(calibration @ inputs)
     expected = [
         {
             "threshold": float(bar),

@@ -13,7 +13,7 @@ _BATCH = 256
 _RATE = 0.01
 # All other features are evidence: more of it never lowers an output. That keeps the networks
 # sensible on catalogs that are unlike any they were fitted on.
-_NOT_EVIDENCE = ("tree.", ".count", ".terms", ".excess", ".second", "fit.source_")
+_NOT_EVIDENCE = ("tree.", ".count", ".terms", ".second", "fit.source_")
 
 # Given a batch's rows and outputs (documents x slots x outputs), the gradient of the loss.
 Loss = Callable[[np.ndarray, np.ndarray], np.ndarray]

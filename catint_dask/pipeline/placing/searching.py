@@ -21,7 +21,7 @@ from catint_dask.placement.pooling import Tally
 from catint_dask.placement.search import nearest
 from catint_dask.storage import Folder
 
-BEAM_WIDTH = 16
+BEAM_WIDTH = 12
 NEIGHBOURS = 16
 # Postings read for each document.
 _BUDGETS = {"words": 3000, "grams": 1500}

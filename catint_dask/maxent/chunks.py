@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from catint_dask.arrays import Array, offsets_of
 from catint_dask.matrices import Rows, matrix, rows_of
 from catint_dask.maxent.passes import expect
-from catint_dask.maxent.problem import Problem, lay_out
+from catint_dask.maxent.problem import Problem, layout_of
 
 
 class Observed(NamedTuple):
@@ -54,9 +54,12 @@ def merge_observed(pieces: Sequence[Observed]) -> Observed:
     return Observed(terms, largest_sum, total)
 
 
-def layout_of(observed: Observed) -> Layout:
+def shared_layout(observed: Observed, exclusive: bool) -> Layout:
     outcomes = observed.table.shape[1]
-    return Layout(observed.terms, *lay_out(rows_of(observed.table), observed.largest_sum, outcomes))
+    return Layout(
+        observed.terms,
+        *layout_of(rows_of(observed.table), observed.largest_sum, outcomes, exclusive),
+    )
 
 
 def places_of(problem: Problem, layout: Layout) -> Array:

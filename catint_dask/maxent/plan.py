@@ -39,10 +39,10 @@ def plan_shards(
     below = tree.subtree_sums(rows)[inner]
     cost = _FIXED_COST + below * (entries / offsets[-1] + children / _OUTCOMES_PER_VALUE)
     chunks = np.where(
-        chunked & (cost > 2 * task_size), np.minimum(np.ceil(cost / task_size), below), 1
+        chunked & (cost > 1.25 * task_size), np.minimum(np.ceil(cost / task_size), below), 1
     )
 
-    pack_cost = min(2 * task_size, max(cost.sum() / _LEAST_SHARDS, task_size / 20))
+    pack_cost = min(task_size, max(cost.sum() / _LEAST_SHARDS, task_size / 20))
     alone = (chunks > 1) | (cost > pack_cost)
     pack = np.cumsum(np.where(alone, 0, cost)) // pack_cost
     cuts = np.flatnonzero(alone[1:] | alone[:-1] | (np.diff(pack) > 0)) + 1

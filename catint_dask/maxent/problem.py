@@ -13,10 +13,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from catint_dask.arrays import Array, kernel
-from catint_dask.matrices import Rows, rows_of
+from catint_dask.matrices import Rows, keep_entries, matrix, row_sums, rows_of
 
 # Every document has one more term, with this value. Its weights are the outcomes' biases.
 CONSTANT = 0.2
+_WIDE = 64
+_MOST_PAIRS = 32
 
 
 @dataclass(frozen=True)
@@ -203,6 +205,22 @@ def _observe(rows: Rows, targets: Rows, terms: int, outcomes: int) -> Rows:
         pair_outcomes[at], sums[at] = outcome, pair_sum[pair]
         place[pair_term[pair]] += 1
     return pair_offsets, pair_outcomes, sums
+
+
+def layout_of(
+    observed: Rows, largest_sum: Array, outcomes: int, exclusive: bool
+) -> tuple[Rows, Array]:
+    """Like `lay_out`, but a wide softmax keeps only the pairs that hold a fair part of their term.
+
+    A word that is spread over all outcomes says little, and its long row would be most of the work.
+    """
+    if exclusive and outcomes > _WIDE:
+        table = matrix(*observed, outcomes)
+        lengths = np.diff(table.indptr)
+        bars = row_sums(table) / _MOST_PAIRS * (lengths > _MOST_PAIRS)
+        bars[0] = 0  # the constant
+        observed = rows_of(keep_entries(table, table.data >= np.repeat(bars, lengths)))
+    return lay_out(observed, largest_sum, outcomes)
 
 
 @kernel

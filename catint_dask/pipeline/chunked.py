@@ -24,7 +24,9 @@ def chunked_round(lesson: Lesson, shard: Shard, folder: Folder, number: int, rou
     bounds = np.linspace(shard.start, shard.stop, shard.chunks + 1).astype(int).tolist()
     problems = [task(_load_chunk, lesson, shard, *span) for span in pairwise(bounds)]
     observed = [task(chunks.observed_in, problem) for problem in problems]
-    layout = task(chunks.layout_of, reduce_tree(chunks.merge_observed, observed))
+    layout = task(
+        chunks.shared_layout, reduce_tree(chunks.merge_observed, observed), lesson.exclusive
+    )
     places = [task(chunks.places_of, problem, layout) for problem in problems]
     pieces = [
         task(chunks.chunk_of, p, layout, own) for p, own in zip(problems, places, strict=True)

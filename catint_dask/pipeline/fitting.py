@@ -16,13 +16,13 @@ from catint_dask.matrices import matrix, rows_of
 from catint_dask.maxent import iis
 from catint_dask.maxent.classifiers import Classifier, Classifiers
 from catint_dask.maxent.plan import Shard, plan_shards
-from catint_dask.maxent.problem import CONSTANT, Problem, lay_out
+from catint_dask.maxent.problem import CONSTANT, Problem, lay_out, layout_of
 from catint_dask.maxent.svm import check_svm_size, fit_svm
 from catint_dask.pipeline.chunked import chunked_round
 from catint_dask.pipeline.lesson import Lesson
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.sorting import rows_per_category
-from catint_dask.pipeline.tasks import task
+from catint_dask.pipeline.tasks import compute, task
 from catint_dask.storage import Folder
 
 _MOST_LISTED = 100
@@ -59,7 +59,7 @@ def fit_classifiers(run: Run, lesson: Lesson, name: str = "fit") -> Fitted:
                 else task(fit_pack, lesson, shards[number], folder, number)
                 for number in waiting
             ]
-            results = dict(zip(waiting, run.compute(*tasks), strict=True))
+            results = dict(zip(waiting, compute(run, *tasks), strict=True))
             records += [record for record in results.values() if record is not None]
             waiting, round_ = [n for n, record in results.items() if record is None], round_ + 1
         folder.remove("states")
@@ -96,7 +96,9 @@ def fit_pack(lesson: Lesson, shard: Shard, folder: Folder, number: int) -> _Reco
             terms, passes, short = problem.terms.copy(), 0, not converged
         else:
             problem = gatherer.problem(category, end, outcomes)
-            observed, sums = lay_out(problem.observed, problem.largest_sum, len(outcomes))
+            observed, sums = layout_of(
+                problem.observed, problem.largest_sum, len(outcomes), exclusive
+            )
             state = iis.solve(problem.rows, observed, sums, exclusive, rule)
             terms, weights = problem.terms.copy(), (observed[0], observed[1], state.best.copy())
             passes, short = state.passes, state.status == iis.STOPPED_SHORT

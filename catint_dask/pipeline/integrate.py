@@ -17,7 +17,7 @@ from catint_dask.pipeline.deciding import (
     keep_decisions,
     match_decisions,
 )
-from catint_dask.pipeline.placing import place
+from catint_dask.pipeline.placing import place, train_and_place
 from catint_dask.pipeline.reading import read_catalog
 from catint_dask.pipeline.reporting import write_report
 from catint_dask.pipeline.result import Result
@@ -30,7 +30,6 @@ from catint_dask.pipeline.session import (
 )
 from catint_dask.pipeline.stored import Catalog
 from catint_dask.pipeline.train import SavedModel
-from catint_dask.pipeline.training import train_model
 from catint_dask.pipeline.versions import versions
 from catint_dask.pipeline.writing import Job, write_result
 from catint_dask.placement.limits import permitted
@@ -87,8 +86,10 @@ def integrate(
         permitted(catalog.tree(), settings.leaves_only, settings.exclude)
         decided = match_decisions(run, given, incoming, catalog, folder.scratch)
         kept = decided.decisions and keep_decisions(run, decided.decisions)
-        model = known if saved else train_model(run, catalog, settings.for_model())
-        placed = place(run, incoming, model, settings, decided.decisions)
+        if saved:
+            model, placed = known, place(run, incoming, known, settings, decided.decisions)
+        else:
+            model, placed = train_and_place(run, incoming, catalog, settings, decided.decisions)
 
         names = _short_name(incoming), _short_name(catalog)
         with run.step("write"):

@@ -53,6 +53,7 @@ class Run:
         self._stop = threading.Event()
         self._seal = uuid.uuid4().hex
         self._building: dict[str, threading.Lock] = {}
+        self._finished: dict[str, Stage] = {}
         self._graph_numbers = itertools.count()
         self._meters: dict[int, Meter] = {}  # for each graph being computed
         self._said_compiling = threading.Lock()
@@ -67,12 +68,16 @@ class Run:
         recipe = json.dumps([code_digest(), name, inputs], sort_keys=True)
         key = hashlib.sha256(recipe.encode()).hexdigest()[:20]
         folder = self.work / key
-        with self.step(name) as entry, self._building.setdefault(key, threading.Lock()):
-            entry.update(key=key, resumed=folder.exists("done.json"))
-            if not entry["resumed"]:
-                folder.remove()
-                folder.write_json("done.json", build(folder))
-            return Stage(folder.sealed(self._seal), key, folder.read_json("done.json"))
+        with self._current_meter().waiting(), self._building.setdefault(key, threading.Lock()):
+            if key not in self._finished:
+                with self.step(name) as entry:
+                    entry.update(key=key, resumed=folder.exists("done.json"))
+                    if not entry["resumed"]:
+                        folder.remove()
+                        folder.write_json("done.json", build(folder))
+                    facts = folder.read_json("done.json")
+                self._finished[key] = Stage(folder.sealed(self._seal), key, facts)
+            return self._finished[key]
 
     @contextmanager
     def step(self, name: str) -> Iterator[Facts]:
@@ -140,8 +145,11 @@ class Run:
         return _meter.get() or Meter("")
 
     def _get(self, expression: Any, keys: list[Any]) -> Any:
+        return self.get(convert_legacy_graph(dict(expression.__dask_graph__())), keys)
+
+    def get(self, graph: dict[Any, Any], keys: list[Any]) -> Any:
+        """Compute some keys of a graph of Dask tasks."""
         meter, number = self._current_meter(), next(self._graph_numbers)
-        graph = convert_legacy_graph(dict(expression.__dask_graph__()))
         places = {key: place for place, key in enumerate(graph)}
         # Subclasses of Task, such as a data frame's shuffle barrier, have to stay as they are.
         tasks = {

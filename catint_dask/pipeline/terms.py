@@ -13,7 +13,7 @@ from catint_dask.catalog.tree import Tree
 from catint_dask.expansion.labels import thesaurus_texts
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.stored import Catalog
-from catint_dask.pipeline.tasks import reduce_tree, task
+from catint_dask.pipeline.tasks import compute, reduce_tree, task
 from catint_dask.settings import ModelSettings
 from catint_dask.storage import Folder
 from catint_dask.text.analyzer import Analyzer, Counts, language_of
@@ -93,15 +93,21 @@ def count_words(
     return Counted(catalog, run.stage("count terms", inputs, build))
 
 
-def count_terms(run: Run, catalog: Catalog, settings: ModelSettings) -> Terms:
+def count_for_training(
+    run: Run, catalog: Catalog, settings: ModelSettings
+) -> tuple[Counted, Analyzer]:
     analyzer = analyzer_for(run, catalog, settings)
-    counted = count_words(run, catalog, analyzer, settings.weighting, guesses=False)
+    return count_words(run, catalog, analyzer, settings.weighting, guesses=False), analyzer
+
+
+def count_terms(run: Run, catalog: Catalog, settings: ModelSettings) -> Terms:
+    counted, analyzer = count_for_training(run, catalog, settings)
 
     def build(folder: Folder) -> Facts:
         read = counted.stage.folder.read_table
         forms = [task(read, f"forms-{part}.arrow") for part in [*catalog.parts, _LABELS]]
         merged = reduce_tree(merge_forms, forms)
-        return {"terms": run.compute(task(_write_vocabulary, folder, merged))[0]}
+        return {"terms": compute(run, task(_write_vocabulary, folder, merged))[0]}
 
     return Terms(counted, run.stage("vocabulary", counted.stage.key, build), analyzer)
 

@@ -11,7 +11,7 @@ from catint_dask.expansion.mixing import Expansion
 from catint_dask.matrices import empty, from_pairs, membership, pack, unit_rows, unpack
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.stored import Catalog
-from catint_dask.pipeline.tasks import task
+from catint_dask.pipeline.tasks import compute, task
 from catint_dask.pipeline.terms import Counted, Terms, count_terms, space_of
 from catint_dask.settings import ModelSettings
 from catint_dask.storage import Folder
@@ -73,7 +73,7 @@ def own_vectors(run: Run, catalog: Catalog, settings: ModelSettings) -> Vectors:
     hypernyms = _hypernyms(run, terms, settings)
 
     def build(folder: Folder) -> Facts:
-        size = run.compute(task(_write_space, terms, hypernyms, settings.weighting, folder))[0]
+        size = compute(run, task(_write_space, terms, hypernyms, settings.weighting, folder))[0]
         return {
             "terms": size,
             "documents": terms.counted.stage.facts["texts"],

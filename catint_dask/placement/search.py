@@ -20,7 +20,7 @@ from catint_dask.matrices import (
 )
 from catint_dask.text.weights import inverse_frequency
 
-_LEVELS = 96
+_LEVELS = 48
 _LEAST_BUDGET = 100  # for a shard, however small
 
 
@@ -113,7 +113,7 @@ def _search(
         for at in range(offsets[query], offsets[query + 1]):
             length = starts[terms[at] + 1] - starts[terms[at]]
             price = np.float32(1 + length / (weights[at] * weights[at] + 1e-9))
-            levels[at] = min(_LEVELS - 1, int(3 * math.log(price)))
+            levels[at] = min(_LEVELS - 1, int(3 * math.log(price))) if length else 0
             cost[levels[at]] += length
         left, cut = budget, 0
         while cut < _LEVELS - 1 and cost[cut] <= left:

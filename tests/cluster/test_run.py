@@ -54,10 +54,13 @@ def test_items_that_look_like_tasks_are_left_alone(run):
     assert run.map(lambda item: item, items) == items
 
 
-def test_a_stage_is_built_again_only_for_other_inputs_or_other_code(run, monkeypatch):
+def test_a_stage_is_built_again_only_for_other_inputs_or_other_code(work, monkeypatch):
     def stage(inputs):
-        run.stage("count", inputs, lambda folder: {})
-        return run.stages[-1]["resumed"]
+        with open_run(work, Where()) as run:
+            for _ in range(2):
+                run.stage("count", inputs, lambda folder: {})
+        [entry] = run.stages
+        return entry["resumed"]
 
     assert [stage([1]), stage([1]), stage([2])] == [False, True, False]
     monkeypatch.setattr(run_module, "code_digest", lambda: "a later release")
@@ -133,8 +136,8 @@ def test_a_stage_counts_its_traffic_and_its_slowest_chain(run):
 def test_progress_goes_to_standard_error_and_tells_of_compiling_once(work, capsys):
     import numba
 
-    with open_run(work, Where(), progress=True) as run:
-        for _ in range(2):
+    for _ in range(2):
+        with open_run(work, Where(), progress=True) as run:
             run.stage("count", [], lambda _: {"n": run.map(numba.njit(lambda n: n), [1, 0.5])})
     out, err = capsys.readouterr()
     notice, built, resumed = err.splitlines()

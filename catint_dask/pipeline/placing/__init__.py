@@ -1,5 +1,5 @@
 """Placing: the stages that apply a model to a source catalog."""
 
-from catint_dask.pipeline.placing.stages import place
+from catint_dask.pipeline.placing.stages import place, train_and_place
 
-__all__ = ["place"]
+__all__ = ["place", "train_and_place"]

@@ -10,7 +10,7 @@ from catint_dask.arrays import Array
 from catint_dask.matrices import stack, unpack
 from catint_dask.pipeline.placing.job import Job
 from catint_dask.pipeline.run import Facts, Run, Stage
-from catint_dask.pipeline.tasks import reduce_tree, task
+from catint_dask.pipeline.tasks import compute, reduce_tree, task
 from catint_dask.placement.evidence import Batch, TextEvidence
 from catint_dask.placement.features import Destination, Features, SourceEvidence, describe
 from catint_dask.placement.names import Labels
@@ -21,7 +21,7 @@ from catint_dask.storage import Folder
 def pool_source(run: Run, job: Job, searched: Stage, matched: Stage) -> Stage:
     def build(folder: Folder) -> Facts:
         tallies = [task(_read_tally, searched.folder, part) for part in job.source.parts]
-        run.compute(task(_pool, job, reduce_tree(_sum_tallies, tallies), matched, folder))
+        compute(run, task(_pool, job, reduce_tree(_sum_tallies, tallies), matched, folder))
         return {}
 
     return run.stage("pool", [searched.key, matched.key], build)

@@ -17,7 +17,7 @@ from catint_dask.pipeline.lesson import RESERVE_EVERY, has_reserve
 from catint_dask.pipeline.linking import read_links
 from catint_dask.pipeline.placing.job import Job
 from catint_dask.pipeline.placing.ranking import candidates_of, source_evidence
-from catint_dask.pipeline.placing.searching import text_evidence
+from catint_dask.pipeline.placing.searching import match_labels, text_evidence
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.training import learn
 from catint_dask.placement.evidence import Batch
@@ -42,8 +42,9 @@ class _Cast(Packed):
     shown_answers: csr_array
 
 
-def rehearse(run: Run, job: Job, matched: Stage) -> Stage | None:
+def rehearse(run: Run, job: Job) -> Stage | None:
     """The stage holds the `adjustment`. With few links there is none."""
+    matched = match_labels(run, job)
     links, destination = job.links.facts["count"], job.model.catalog
     reserved = has_reserve(destination, job.model.settings)
     wanted = min(links / (RESERVE_EVERY if reserved else 2), _MOST_HIDDEN_SHARE * destination.size)

@@ -14,7 +14,7 @@ from catint_dask.pipeline.indexing import Indexed, write_shard
 from catint_dask.pipeline.placing.job import Job
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.sorting import NO_DOCUMENT, Block
-from catint_dask.pipeline.tasks import task
+from catint_dask.pipeline.tasks import compute, task
 from catint_dask.placement.centroids import compare
 from catint_dask.placement.evidence import Batch, TextEvidence, neighbour_tables
 from catint_dask.placement.pooling import Tally
@@ -33,7 +33,7 @@ def index_corrections(run: Run, job: Job) -> Stage:
 
     def build(folder: Folder) -> Facts:
         found = [task(_corrected_documents, job, part) for part in job.source.parts]
-        return {"documents": list(run.compute(task(_index_corrected, found, folder)))}
+        return {"documents": list(compute(run, task(_index_corrected, found, folder)))}
 
     return run.stage("index corrections", job.key, build)
 

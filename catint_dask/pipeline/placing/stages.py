@@ -13,15 +13,16 @@ from catint_dask.pipeline.placing.rehearsal import rehearse
 from catint_dask.pipeline.placing.searching import index_corrections, match_labels, search_source
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.stored import MAPPING, Catalog, Placed
-from catint_dask.pipeline.tasks import reduce_tree, task
-from catint_dask.pipeline.terms import count_words
-from catint_dask.pipeline.training import Model
+from catint_dask.pipeline.tasks import compute, reduce_tree, task
+from catint_dask.pipeline.terms import Counted, count_for_training, count_words
+from catint_dask.pipeline.training import Model, train_model
 from catint_dask.pipeline.vectors import vectors_in
 from catint_dask.placement.decisions import Decisions
 from catint_dask.placement.mapping import Flow, category_map
 from catint_dask.placement.naming import map_by_names
 from catint_dask.settings import Settings
 from catint_dask.storage import Folder
+from catint_dask.text.analyzer import Analyzer
 
 
 def place(
@@ -33,7 +34,7 @@ def place(
 
     def build(folder: Folder) -> Facts:
         flows = [task(rank_and_file, job, findings, folder, part) for part in source.parts]
-        run.compute(task(_map_categories, job, reduce_tree(_sum_flows, flows), matched, folder))
+        compute(run, task(_map_categories, job, reduce_tree(_sum_flows, flows), matched, folder))
         return {
             "links": job.links.facts | {"held_out": taught.facts["held_out"] if taught else 0},
             "expected_accuracy": taught.facts["expected_accuracy"] if taught else [],
@@ -43,13 +44,32 @@ def place(
     return Placed(run.stage("place", inputs, build))
 
 
+def train_and_place(
+    run: Run, source: Catalog, destination: Catalog, settings: Settings, decisions: Decisions | None
+) -> tuple[Model, Placed]:
+    """Placing's first stages need no model, so they fill the gaps between training's."""
+
+    def begin_placing() -> None:
+        _, analyzer = count_for_training(run, destination, settings)
+        _meet(run, source, destination, analyzer, settings)
+
+    model, _ = run.together(
+        lambda: train_model(run, destination, settings.for_model()), begin_placing
+    )
+    return model, place(run, source, model, settings, decisions)
+
+
+def _meet(
+    run: Run, source: Catalog, destination: Catalog, analyzer: Analyzer, settings: Settings
+) -> tuple[Counted, Stage]:
+    counted = count_words(run, source, analyzer, settings.weighting)
+    return counted, find_links(run, source, destination, settings.link)
+
+
 def prepare(
     run: Run, source: Catalog, model: Model, settings: Settings, decisions: Decisions | None
 ) -> Job:
-    counted, links = run.together(
-        lambda: count_words(run, source, model.terms.analyzer, model.settings.weighting),
-        lambda: find_links(run, source, model.catalog, settings.link),
-    )
+    counted, links = _meet(run, source, model.catalog, model.terms.analyzer, settings)
     job = Job(
         vectors_in(run, counted, model.terms, model.settings), model, settings, links, decisions
     )
@@ -67,12 +87,8 @@ def gather_evidence(run: Run, job: Job) -> tuple[Stage, Findings | None]:
         searched = search_source(run, job)
         return searched, pool_source(run, job, searched, match_labels(run, job))
 
-    def learn() -> tuple[Stage, Stage | None]:
-        matched = match_labels(run, job)
-        return matched, rehearse(run, job, matched)
-
-    (matched, taught), (searched, pooled) = run.together(learn, search)
-    return matched, Findings(searched, pooled, taught)
+    taught, (searched, pooled) = run.together(lambda: rehearse(run, job), search)
+    return match_labels(run, job), Findings(searched, pooled, taught)
 
 
 def _sum_flows(flows: Sequence[Flow]) -> Flow:

@@ -41,6 +41,7 @@ def program() -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a run holds BLAS to one thread anyway
     # Collections that walk all that the libraries import cost a small job half its time.
     gc.set_threshold(200_000)
+    sys.setswitchinterval(0.0005)  # a thread back from compiled code waits this long for the GIL
     try:
         return main()
     finally:

@@ -2,6 +2,7 @@
 
 import asyncio
 import atexit
+import gc
 import logging
 import os
 import signal
@@ -88,6 +89,7 @@ def _local_cluster(workers: int, scratch: str) -> LocalCluster:
 def dask_setup(worker: object) -> None:
     """Dask calls this in each local worker."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches them all, but is the client's
+    gc.set_threshold(200_000)  # collections would walk all that the libraries import
     atexit.register(os._exit, 0)  # the client would wait while Python unloads its libraries
 
 

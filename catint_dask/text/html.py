@@ -21,7 +21,8 @@ _MARKUP = rf"(?i)</(?:{_TAGS})\s*>|<br\s*/?>|^\s*<p>|<(?:{_TAGS}|img)\s+[a-z-]+=
 _EMPHASIS = re.compile(r"</?(?:b|i|u|em|strong|sub|sup)>", re.IGNORECASE)  # may be inside a word
 # These add nothing to the text, and left unclosed they cost a parser quadratic time or memory.
 _DISPENSABLE = re.compile(
-    rb"(?i)<(?:b|big|code|d[dt]|em|font|i|nobr|option|s|small|strike|strong|tt|u)(?:\s[^<>]*+)?>"
+    rb"<(?=[B-FINOS-Ub-finos-u])"  # a quick test first
+    rb"(?i:b|big|code|d[dt]|em|font|i|nobr|option|s|small|strike|strong|tt|u)(?:\s[^<>]*+)?>"
 )
 _TAG = re.compile(rb"(?s)<(?:!--.*?(?:-->|\Z)|script\b.*?(?:</script|\Z)|(/?)([a-z][^\s/<>]*))")
 # Void elements, and those that the next of their kind closes.
@@ -37,11 +38,13 @@ class PageError(ValueError):
     """A page that is past a limit."""
 
 
-def page_text(page: str) -> tuple[str, str]:
-    """A page's title, and its description with the text that a reader sees."""
+def page_text(page: str | bytes) -> tuple[str, str]:
+    """A page's title, and its description with the text that a reader sees. Bytes are UTF-8."""
     from selectolax.lexbor import LexborHTMLParser
 
-    content = _DISPENSABLE.sub(b" ", page.encode(errors="replace"))
+    content = _DISPENSABLE.sub(
+        b" ", page.encode(errors="replace") if isinstance(page, str) else page
+    )
     _check_limits(content)
     tree = LexborHTMLParser(content)
     title = description = ""
@@ -57,7 +60,7 @@ def page_text(page: str) -> tuple[str, str]:
 def pages_text(pages: pa.Array) -> tuple[pa.Array, pa.Array]:
     """The titles and texts of a column of pages. Both are null for a page past a limit."""
     found: list[tuple[str | None, str | None]] = []
-    for page in pages.to_pylist():
+    for page in pages.cast(pa.large_binary()).to_pylist():
         try:
             found.append(page_text(page) if page else ("", ""))
         except PageError:

@@ -1,5 +1,6 @@
 """What every writing task is given, and the two ways in which parts become a file."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -55,7 +56,8 @@ def first_rows(catalog: Catalog) -> list[int]:
 
 
 def write_parquet(run: Run, job: Job, name: str, parts: Sequence[Part]) -> Checksums:
-    groups = [parts[at : at + PARTS_PER_FILE] for at in range(0, len(parts), PARTS_PER_FILE)]
+    size = math.ceil(len(parts) / math.ceil(len(parts) / PARTS_PER_FILE))
+    groups = [parts[at : at + size] for at in range(0, len(parts), size)]
     names = [f"{name}/part-{number:05}.parquet" for number in range(len(groups))]
     files = dict(zip(names if len(groups) > 1 else [name], groups, strict=True))
     checksums = run.map(partial(_write_parquet_file, job.draft), files.items())

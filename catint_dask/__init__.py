@@ -25,8 +25,8 @@ _HOMES: dict[str, str] = {
 if TYPE_CHECKING:
     from catint_dask.config import load_settings as load_settings
     from catint_dask.pipeline.bench import bench as bench
-    from catint_dask.pipeline.inspecting import inspect as inspect
     from catint_dask.pipeline.explain import explain as explain
+    from catint_dask.pipeline.inspecting import inspect as inspect
     from catint_dask.pipeline.integrate import integrate as integrate
     from catint_dask.pipeline.result import Result as Result
     from catint_dask.pipeline.study.evaluate import evaluate as evaluate

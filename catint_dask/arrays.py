@@ -7,8 +7,10 @@ import numba
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
+from numba.extending import register_jitable
 
 Array = npt.NDArray[Any]
+_FAST = {"reassoc", "contract", "nsz", "arcp", "nnan"}
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -18,10 +20,15 @@ def kernel(function: _Function) -> _Function:
         cache=True,
         nogil=True,
         error_model="numpy",
-        fastmath={"reassoc", "contract", "nsz", "arcp", "nnan"},
+        fastmath=_FAST,
         no_cfunc_wrapper=True,
     )
     return cast(_Function, compile_it(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """A step of a kernel that is too small to call. It must allocate nothing."""
+    return cast(_Function, register_jitable(forceinline=True, _nrt=False, fastmath=_FAST)(function))
 
 
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:

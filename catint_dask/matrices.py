@@ -118,7 +118,7 @@ class Packed:
     """A record of arrays, sparse matrices and other such records, which can be kept as arrays."""
 
     def arrays(self, prefix: str = "") -> dict[str, Array]:
-        arrays = {}
+        arrays: dict[str, Array] = {}
         for field in fields(self):
             name, value = prefix + field.name, getattr(self, field.name)
             if isinstance(value, Packed):
@@ -177,7 +177,7 @@ def values_at(table: csr_array, columns: Array) -> Array:
 
 
 @kernel
-def offer(columns: Array, values: Array, row: int, column: int, value: float) -> None:
+def offer(columns: Array, values: Array, row: int, column: np.int32, value: np.float32) -> None:
     """Put an entry among a row's slots, largest first. The last one drops out."""
     slot = columns.shape[1] - 1
     while slot > 0 and values[row, slot - 1] < value:

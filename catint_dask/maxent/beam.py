@@ -79,7 +79,7 @@ def _descend(
     offsets, columns, values = rows
     documents, width = entries.shape
     found = room_for(offsets)
-    last = np.int64(categories[-1])
+    last = categories[-1]
     # A document waits in one list only: that of the first classifier that it has yet to meet.
     head, following = np.empty(len(categories), np.int32), np.empty(documents, np.int32)
     for place in range(len(categories)):
@@ -98,7 +98,7 @@ def _descend(
             span_of_term[2 * terms[row] + 1] = weight_offsets[row + 1]
         bias = weight_offsets[term_offsets[place]]
         while head[place] >= 0:
-            document = np.int64(head[place])
+            document = head[place]
             head[place] = following[document]
             slot = 0
             while entries[document, slot] != 2 * category + 1:

@@ -61,7 +61,7 @@ class Classifiers(NamedTuple):
 
 
 def outcomes_of(tree: Tree, stays: Array, first: int, last: int) -> tuple[Array, Array]:
-    """Offsets and outcomes for categories `first..last`: itself if it `stays`, then its children."""
+    """Offsets and outcomes of `first..last`: each one itself if it `stays`, then its children."""
     within = np.arange(first, tree.end[first : last + 1].max(), dtype=np.int32)
     parents = tree.parent[within]
     children = within[(parents >= first) & (parents <= last)]

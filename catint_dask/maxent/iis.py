@@ -10,7 +10,7 @@ Accelerated IIS reaches the same optimum by limited-memory quasi-Newton steps un
 They start from IIS's own curvature, `expected * f# + 1 / variance`, plus a constant. Without that
 damping, rare terms take huge first steps that the prior then spends many passes undoing.
 
-The solver never sees the documents: `advance` takes one pass's sums and leaves the next weights
+The solver never sees the documents: `advanced` takes one pass's sums and leaves the next weights
 to try. So those sums may come from one array or from many workers.
 """
 
@@ -42,9 +42,6 @@ class Rule(NamedTuple):
     accelerated: bool
     max_passes: int
     tolerance: float
-
-    def damping(self, outcomes: int) -> float:
-        return _DAMPING / (self.variance * outcomes)
 
 
 class State(NamedTuple):
@@ -84,11 +81,33 @@ def solve(rows: Rows, observed: Rows, sums: Array, exclusive: bool, rule: Rule) 
     """Fit a problem that is held whole."""
     state = State.start(len(sums))
     model, expected = (observed[0], observed[1], state.trial), np.empty_like(sums)
-    damping = rule.damping(int(observed[0][1]))
+    constants = _constants(rule, observed)
     while state.numbers[_STATUS] == RUNNING:
         log_z = expect(rows, model, exclusive, expected)
-        advance(*state, observed[2], sums, expected, log_z, damping, *rule)
+        _advance(state.vectors, state.numbers, observed[2], sums, expected, log_z, *constants)
     return state
+
+
+def advanced(
+    state: State, observed: Rows, sums: Array, expected: Array, log_z: float, rule: Rule
+) -> State:
+    """The state after a pass over its trial weights. `expected` is used up."""
+    state = State(state.vectors.copy(), state.numbers.copy())
+    _advance(
+        state.vectors,
+        state.numbers,
+        observed[2],
+        sums,
+        expected,
+        log_z,
+        *_constants(rule, observed),
+    )
+    return state
+
+
+def _constants(rule: Rule, observed: Rows) -> tuple[float, float, bool, int, float]:
+    outcomes = int(observed[0][1])  # the constant's row is full
+    return _DAMPING / (rule.variance * outcomes), *rule
 
 
 @kernel
@@ -107,7 +126,7 @@ def _add(target: Array, source: Array, factor: float) -> None:
 
 
 @kernel
-def advance(
+def _advance(
     vectors: Array,
     numbers: Array,
     observed: Array,
@@ -161,7 +180,7 @@ def advance(
     if not accelerated:
         for at in range(size):
             wanted = observed[at] - precision * best[at]
-            trial[at] += _scaling_step(wanted, expected[at], sums[at], precision)
+            trial[at] += _scaling_step(wanted, expected[at], sums[at], 1 / variance)
         return
 
     curvature, floor = _dot(step, change), np.float32(precision + damping)
@@ -209,7 +228,7 @@ def _scaling_step(wanted: float, expected: float, total: float, precision: float
     if wanted > expected > 0:
         delta = min(delta, math.log(wanted / expected) / total)
     for _ in range(50):
-        grown = expected * math.exp(min(delta * total, np.float32(80)))
+        grown = expected * math.exp(min(delta * total, 80.0))
         move = (wanted - grown - delta * precision) / (grown * total + precision)
         delta += move
         if abs(move) <= 0.03 * abs(delta):

@@ -11,9 +11,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba.extending import register_jitable
 
-from catint_dask.arrays import Array, kernel
+from catint_dask.arrays import Array, inlined, kernel
 from catint_dask.matrices import Rows
 from catint_dask.maxent.simd import add_to_rows, exp_negative, sum_rows
 
@@ -30,7 +29,7 @@ class Found(NamedTuple):
     values: Array
 
 
-@register_jitable
+@kernel
 def room_for(offsets: Array) -> Found:
     size = 2
     for document in range(len(offsets) - 1):
@@ -38,7 +37,7 @@ def room_for(offsets: Array) -> Found:
     return Found(np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.float32))
 
 
-@register_jitable(forceinline=True, _nrt=False)
+@inlined
 def note_row(
     found: Found, full: int, sparse: int, start: int, stop: int, value: float, outcomes: int
 ) -> tuple[int, int]:
@@ -49,7 +48,7 @@ def note_row(
     return full + is_full, sparse - ((stop > start) & ~is_full)
 
 
-@register_jitable(forceinline=True, _nrt=False)
+@inlined
 def score(
     found: Found, full: int, sparse: int, slots: Array, weights: Array, scores: Array
 ) -> None:
@@ -89,7 +88,7 @@ def expect(rows: Rows, model: Rows, exclusive: bool, expected: Array) -> float:
     """Fill `expected`, which is laid out like the model's weights; return the sum of log z."""
     offsets, terms, values = rows
     term_offsets, slots, weights = model
-    outcomes = np.int64(term_offsets[1])  # the constant's row is full
+    outcomes = int(term_offsets[1])  # the constant's row is full
     scores = np.empty(outcomes, np.float32)
     found = room_for(offsets)
     for at in range(len(expected)):

@@ -147,8 +147,8 @@ def _gather(
             used += 1
         rows += 1
         new_offsets[rows], target_offsets[rows] = used, target_count
-    for term in range(term_count):
-        local_id[terms[term]] = -1
+    for at in range(term_count):
+        local_id[terms[at]] = -1
     return (
         (new_offsets[: rows + 1], new_columns[:used], new_values[:used]),
         terms[:term_count],
@@ -185,12 +185,12 @@ def _observe(rows: Rows, targets: Rows, terms: int, outcomes: int) -> Rows:
         while target >= 0:
             row = target_row[target]
             for at in range(offsets[row], offsets[row + 1]):
-                term = np.uint32(columns[np.uint32(at)])
-                if place[term] < first:
-                    place[term], pair_term[pairs], pair_sum[pairs] = pairs, term, 0
-                    pair_offsets[term + 1] += 1
+                column = np.uint32(columns[np.uint32(at)])
+                if place[column] < first:
+                    place[column], pair_term[pairs], pair_sum[pairs] = pairs, column, 0
+                    pair_offsets[column + 1] += 1
                     pairs += 1
-                pair_sum[np.uint32(place[term])] += shares[target] * values[np.uint32(at)]
+                pair_sum[np.uint32(place[column])] += shares[target] * values[np.uint32(at)]
             target = following[target]
         head[outcome] = pairs
     for term in range(terms):

@@ -12,7 +12,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, register_jitable
+from numba.extending import intrinsic
+
+from catint_dask.arrays import inlined
 
 _WIDTHS = (16, 8, 4, 2, 1)
 _FLOATS = types.float32[::1]
@@ -117,7 +119,7 @@ sum_rows = intrinsic(_declare_sum)  # vector = the sum of factors[i] * row i
 add_to_rows = intrinsic(_declare_spread)  # row i += factors[i] * vector
 
 
-@register_jitable(forceinline=True, fastmath={"contract", "nnan", "nsz"})
+@inlined
 def exp_negative(x: np.float32) -> np.float32:
     """`exp(x)` for x <= 0, to about six digits. Unlike the library's, it vectorises."""
     one = np.float32(1)

@@ -75,10 +75,7 @@ def _iis_step(
 ) -> iis.State:
     if state.status != iis.RUNNING:
         return state
-    state = iis.State(state.vectors.copy(), state.numbers.copy())  # a task may run twice
-    damping = rule.damping(int(layout.observed[0][1]))
-    iis.advance(*state, layout.observed[2], layout.sums, *chunks.sum_passes(sums), damping, *rule)
-    return state
+    return iis.advanced(state, layout.observed, layout.sums, *chunks.sum_passes(sums), rule)
 
 
 def _end_round(

@@ -31,7 +31,7 @@ PLACEMENTS = pa.schema(
     {
         "categories": pa.large_list(pa.int32()),  # of the destination, likeliest first, never empty
         "confidences": pa.large_list(pa.float32()),
-        "accepted": pa.int32(),  # how many of them the document is filed in; the rest are runners-up
+        "accepted": pa.int32(),  # how many of them it is filed in; the rest are runners-up
         "status": pa.int8(),  # a place in STATUSES
         "link": pa.int64(),  # the first row of the same document in the destination, or -1
     }

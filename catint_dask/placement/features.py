@@ -75,7 +75,7 @@ def describe(
 
 
 def _log(share: Array, floor: float) -> Array:
-    return np.log(share * np.float32(1 / floor) + np.float32(1))
+    return np.asarray(np.log(share * np.float32(1 / floor) + np.float32(1)))
 
 
 def _from_text(

@@ -30,7 +30,7 @@ def map_by_names(source: Tree, destination: Tree, permitted: Array, matches: csr
     score, is_own = np.zeros(len(source), np.float32), np.zeros(len(source), bool)
     for depth in range(1, source.depth.max() + 1):
         level = np.flatnonzero(source.depth == depth)
-        above, trust = (each[source.parent[level], None] for each in (category, score))
+        above, trust = category[source.parent[level], None], score[source.parent[level], None]
         found, levels = candidates[level], destination.depth[above]
         total = scores[level] - np.where(
             (found >= above) & (found < destination.end[above]),

@@ -12,7 +12,7 @@ _ROWS_AT_ONCE = 256  # documents whose hidden units fit in the processor's cache
 
 @dataclass(frozen=True)
 class Network:
-    """`output = relu(x @ hidden + bias) @ out + x @ direct + offset`, for the named features `x`."""
+    """`output = relu(x @ hidden + bias) @ out + x @ direct + offset`, where `x` is `features`."""
 
     features: tuple[str, ...]
     hidden: Array

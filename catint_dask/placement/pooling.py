@@ -26,7 +26,7 @@ _LEANING = 3
 
 @dataclass(frozen=True)
 class Pool(Packed):
-    """Weight that documents put on destination categories; a document's weight sums to 1 at most."""
+    """Weight that documents put on destination categories, at most 1 from each document."""
 
     own: csr_array  # source x destination categories, from the documents filed directly there
     own_total: Array

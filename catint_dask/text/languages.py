@@ -1,5 +1,7 @@
 """Languages: their names, their stop words, and a guess at which one a catalog is in."""
 
+# ruff: noqa: RUF001 (the Cyrillic letters are meant)
+
 import pyarrow as pa
 import pyarrow.compute as pc
 import Stemmer

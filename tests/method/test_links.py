@@ -65,7 +65,7 @@ def test_links_decide_what_text_cannot(integrate, documents):
 @pytest.mark.parametrize("how", ["trained again", "reserve", "leak"])
 def test_links_are_judged_as_new_documents(integrate, documents, monkeypatch, how):
     """Their categories are arbitrary, so only a model that has seen them can get them right."""
-    destination = documents("d", {name: "same" for name in "ABCD"}, each=100)
+    destination = documents("d", dict.fromkeys("ABCD", "same"), each=100)
     for row in destination:
         row["title"] += " " + hashlib.sha256(row["id"].encode()).digest()[:12].hex(" ", 4)
     if how == "reserve":

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from scipy.sparse import random_array
@@ -14,7 +16,7 @@ def table(seed, rows):
 @pytest.mark.parametrize("cuts", [[0, 200], [0, 3, 3, 120, 200]])
 def test_with_budget_enough_the_search_is_exact_however_it_is_sharded(seed, cuts):
     rows, queries = table(seed, 200), table(seed + 99, 30)
-    shards = [Index.of_vectors(rows[a:b]) for a, b in zip(cuts, cuts[1:], strict=False)]
+    shards = [Index.of_vectors(rows[a:b]) for a, b in pairwise(cuts)]
     found = nearest(queries, lambda: shards, np.diff(cuts).tolist(), 5, budget=10**6)
     cosines = (queries @ rows.T).toarray()
     assert best_slots(found, 5)[1] == pytest.approx(-np.sort(-cosines)[:, :5], abs=1e-6)

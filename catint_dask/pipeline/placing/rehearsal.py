@@ -118,7 +118,8 @@ def _learn_from_links(job: Job, matched: Stage, folder: Folder) -> Facts:
     )
     # A link into a barred branch says nothing about the ranking of the rest.
     possible = np.flatnonzero(cast.answers @ job.allowed().astype(np.float32))
-    adjustment, expected = built_in().unadjusted(), []
+    adjustment = built_in().unadjusted()
+    expected: list[dict[str, float]] = []
     if len(possible) >= LEAST_HELD_OUT:
         held = held[possible]
         candidates, features = candidates_of(job, cast.batch.take(held), text.take(held), source)

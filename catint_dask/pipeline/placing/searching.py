@@ -60,12 +60,14 @@ def match_labels(run: Run, job: Job) -> Stage:
 
 def text_evidence(job: Job, batch: Batch) -> TextEvidence:
     beam, allowed = job.descend(batch, BEAM_WIDTH), job.allowed()
-    tables = [from_slots(beam.categories, beam.probabilities, len(allowed))]
-    for kind in _BUDGETS:
-        cosines, filed = _with_categories(neighbours(job, batch, kind), job.index)
-        tables += neighbour_tables(cosines, filed)
-    likeliest = best_slots(tables[0] + tables[1], 1)[0]
-    return TextEvidence(*tables, compare(batch.text, job.model.centroids(), likeliest)[1][:, 0])
+    classifier = from_slots(beam.categories, beam.probabilities, len(allowed))
+    words, grams = (
+        neighbour_tables(*_with_categories(neighbours(job, batch, kind), job.index))
+        for kind in ("words", "grams")
+    )
+    likeliest = best_slots(classifier + words[0], 1)[0]
+    typical = compare(batch.text, job.model.centroids(), likeliest)[1][:, 0]
+    return TextEvidence(classifier, *words, *grams, typical)
 
 
 def neighbours(job: Job, batch: Batch, kind: str) -> csr_array:

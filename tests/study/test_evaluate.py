@@ -86,6 +86,12 @@ def test_a_share_is_tested_and_the_rest_stay_linked(pair):
     assert facts["training_documents"] + facts["hidden_documents"] == 240
 
 
+def test_answered_documents_are_hidden_with_links_turned_off(pair):
+    answers = split(pair[1], SHARED[:30])[1]
+    facts = evaluate(*pair, answers=answers, link="none", preset="eci-me").facts
+    assert (facts["test_documents"], facts["hidden_documents"], facts["known_links"]) == (30, 30, 0)
+
+
 def test_a_second_listing_under_the_same_url_is_hidden_too(pair):
     source, destination = (
         table.append_column("url", [[f"https://a.example/{key}" for key in table["id"]]])

@@ -71,12 +71,13 @@ def prepare_trial(
     tests = _choose_tests(run, source, links, given, holdout)
     _refuse_empty(tests, links, given)
 
-    hidden = _linked_to(source, tests, links)
+    # With links turned off, a test document that stayed would still be learned by heart.
+    same = "auto" if link == "none" else link
+    hidden = _linked_to(source, tests, find_links(run, source, destination, same))
     while True:
         rest = hide_documents(run, destination, hidden)
         # With its twin by id gone, a test document may find another by its URL.
-        links = find_links(run, source, rest, link)
-        if not len(twins := _linked_to(source, tests, links)):
+        if not len(twins := _linked_to(source, tests, find_links(run, source, rest, same))):
             break
         hidden = np.union1d(hidden, twins)
 
@@ -85,7 +86,7 @@ def prepare_trial(
         "test_documents": tests.facts["tests"],
         "hidden_documents": len(hidden),
         "training_documents": rest.size,
-        "known_links": links.facts["count"],
+        "known_links": find_links(run, source, rest, link).facts["count"],
     }
     if given is None:
         return Trial(source, rest, tests, destination.tree(), facts)

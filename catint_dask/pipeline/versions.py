@@ -20,13 +20,14 @@ _LIBRARIES = (
     "scipy",
     "selectolax",
 )
+_SOURCE = (".py", ".json", ".parquet")  # the ranker's weights and the hypernyms decide results too
 
 
 @cache
-def code_digest() -> str:
+def code_digest(package: Path = Path(__file__).parents[1]) -> str:
     """A hash of catint's source. Two installs from Git can share a version number and differ."""
     digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+    for path in sorted(path for path in package.rglob("*") if path.suffix in _SOURCE):
         digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
     return digest.hexdigest()[:12]
 

@@ -132,3 +132,11 @@ def test_the_output_and_the_work_folder_on_s3(s3, tmp_path):
     system, bucket = Folder.at(s3).locate()
     assert system.cat_file(f"{bucket}/pets.svm") == (tmp_path / "pets.svm").read_bytes()
     assert len(system.find(bucket)) == 3
+
+
+@pytest.mark.parametrize("name", ["there", "there/", "new/"])
+def test_a_folder_is_not_taken_for_the_file(pair, tmp_path, name):
+    (tmp_path / "there").mkdir()
+    with pytest.raises(CatintError, match="names a folder"):
+        export(pair[1], f"{tmp_path}/{name}", to="csv", overwrite=True)
+    assert [path.name for path in tmp_path.iterdir() if path.is_file()] == []

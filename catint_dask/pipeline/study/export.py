@@ -65,6 +65,9 @@ def export(
     settings = settings_from({**options, **({} if lambda_ is None else {lambda_name: lambda_})})
     head, name = os.path.split(out)
     folder, form = reach(head or "."), _form_of(name, to)
+    system, path = folder.locate(name)
+    if not name or system.isdir(path):
+        raise CatintError(f"{redact(str(out))} names a folder. Give the name of a file to write.")
     beside = [_VOCABULARY, *([_LABELS] if positive is None else [])] if form == "svmlight" else []
     if not beside and any(given is not None for given in (positive, terms_of, lambda_)):
         raise CatintError("--positive, --terms-of and --lambda are only for SVMlight vectors.")

@@ -15,7 +15,7 @@ USUAL_NAMES = {
     "product_type category_name breadcrumb breadcrumbs taxonomy google_product_category class "
     "label subject section department kategorie categoria categoría categorie catégorie",
     "id": "id doc_id document_id product_id item_id unique_id identifier uid uuid sku "
-    "variant_sku asin isbn gtin ean upc handle",
+    "handle variant_sku asin isbn gtin ean upc",
     "url": "url link uri href page_url product_url website homepage",
     "title": "title name product_name product_title item_name headline titel titulo título "
     "titre nombre",

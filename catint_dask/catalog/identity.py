@@ -14,6 +14,13 @@ _URL = (
     r"(?s)^(?:(?i:https?)://|//)?(?P<host>[^/?#]*)(?P<path>[^?#]*)(?P<query>[^#]*)(?P<fragment>.*)$"
 )
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}|[^!-~]+")
+_NO_URL = r"(?i)^(#?n/?a|none|null|nan|tb[ad]|unknown|0|https?://|[-?#.]+)$"
+
+
+def given_urls(cells: pa.Array) -> pa.Array:
+    """Null where a cell only says that there is no URL, which would make all such rows one."""
+    urls = filled(cells)
+    return pc.if_else(pc.match_substring_regex(urls, _NO_URL), text(None), urls)
 
 
 def identify(ids: pa.Array, urls: pa.Array, titles: pa.Array, texts: pa.Array) -> pa.Array:

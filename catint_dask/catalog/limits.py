@@ -9,6 +9,7 @@ PATH_BYTES = 4096
 COLUMNS = 4096
 CELLS = 50_000_000  # in a sheet, from A1 to its far corner
 HEADER_LINES = 50
+HTML_ATTRIBUTES = 5000  # in one tag
 HTML_DEPTH = 2000
 HTML_WORK = 20_000_000  # the sum of the depths of all tags in a page
 REDIRECTS = 10

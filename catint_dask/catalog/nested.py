@@ -1,6 +1,7 @@
-"""Categories that come as lists or objects, as JSON and Parquet allow."""
+"""Categories that come as lists or objects, as JSON and Parquet allow, or between commas."""
 
 import json
+import re
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from catint_dask.catalog.options import Request
 from catint_dask.catalog.records import as_text, cell_text, column_key
 
 _NAMING_KEYS = ("path", "fullname", "fullpath", "name", "title", "label")
+_NESTED = r'^(\[[\[{"]|\[\]$|\{")'
+_WOOCOMMERCE = {"categories", "regularprice", "published"}  # columns that mark its export
 
 
 def unnest_categories(table: pa.Table, request: Request) -> pa.Table:
@@ -20,13 +23,25 @@ def unnest_categories(table: pa.Table, request: Request) -> pa.Table:
     if name is None:
         return table
     cells = as_text(table[name])
-    if not pc.any(pc.match_substring_regex(cells, r'^(\[[\[{"]|\[\]$|\{")')).as_py():
+    commas = request.options.lists == "categories" or (
+        request.options.lists == "auto" and set(map(column_key, table.column_names)) >= _WOOCOMMERCE
+    )
+    if not commas and not pc.any(pc.match_substring_regex(cells, _NESTED)).as_py():
         return table
     encoded = pc.dictionary_encode(cells.fill_null(""))
-    distinct = [_paths(cell, request) for cell in encoded.dictionary.to_pylist()]
+    distinct = [
+        _between_commas(cell) if commas and not re.match(_NESTED, cell) else _paths(cell, request)
+        for cell in encoded.dictionary.to_pylist()
+    ]
     paths = pa.array(distinct, pa.large_list(pa.large_string())).take(encoded.indices)
     rows = np.repeat(np.arange(len(table)), pc.list_value_length(paths).to_numpy())
     return table.take(rows).set_column(table.column_names.index(name), name, paths.flatten())
+
+
+def _between_commas(cell: str) -> list[str]:
+    """As WooCommerce writes them: a comma inside a name has a backslash before it."""
+    paths = [path.replace("\\,", ",").strip() for path in re.split(r"(?<!\\),", cell)]
+    return list(filter(None, paths)) or [""]
 
 
 def _paths(cell: str, request: Request) -> list[str]:

@@ -18,6 +18,7 @@ from catint_dask.errors import CatintError
 
 LEVELS = "\x1f"  # joins levels that came apart, so that their names may hold any separator
 _TYPEWRITER = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--", "\u200b\ufeff")
+_OTHER_SEPARATORS = "\uff1e\u203a\xbb/"  # the full-width `>`, and those of breadcrumbs
 _SLICE = 100_000
 
 
@@ -63,10 +64,15 @@ def _usual_separator(paths: pa.Array) -> str:
     arrows, slashes = (is_true(pc.match_substring(paths, mark)) for mark in ">/")
     if arrows.any() and not (slashes.mean() > 0.9 and arrows.mean() < 0.1):
         return ">"
-    # A file that uses slashes throughout still has none in its top-level paths.
-    tops = pc.list_element(pc.split_pattern(paths.filter(slashes), "/", max_splits=1), 0)
-    explained = slashes | is_true(pc.is_in(paths, pc.unique(tops)))
-    return "/" if 2 * explained.sum() > len(paths) else ">"
+    return next((mark for mark in _OTHER_SEPARATORS if _is_used_throughout(paths, mark)), ">")
+
+
+def _is_used_throughout(paths: pa.Array, mark: str) -> bool:
+    """A file that uses a mark throughout still has none in its top-level paths."""
+    marked = is_true(pc.match_substring(paths, mark))
+    tops = pc.list_element(pc.split_pattern(paths.filter(marked), mark, max_splits=1), 0)
+    explained = marked | is_true(pc.is_in(paths, pc.unique(pc.utf8_rtrim_whitespace(tops))))
+    return bool(2 * explained.sum() > len(paths))
 
 
 def split_paths(paths: pa.Array, separator: str) -> pa.Array:

@@ -4,6 +4,7 @@ import html
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -21,10 +22,16 @@ _MARKUP = rf"(?i)</(?:{_TAGS})\s*>|<br\s*/?>|^\s*<p>|<(?:{_TAGS}|img)\s+[a-z-]+=
 _EMPHASIS = re.compile(r"</?(?:b|i|u|em|strong|sub|sup)>", re.IGNORECASE)  # may be inside a word
 # These add nothing to the text, and left unclosed they cost a parser quadratic time or memory.
 _DISPENSABLE = re.compile(
-    rb"<(?=[B-FINOS-Ub-finos-u])"  # a quick test first
-    rb"(?i:b|big|code|d[dt]|em|font|i|nobr|option|s|small|strike|strong|tt|u)(?:\s[^<>]*+)?>"
+    rb"<(?=[B-FHINOS-Ub-fhinos-u])"  # a quick test first
+    rb"(?i:b|big|body|code|d[dt]|em|font|html|i|nobr|option|s|small|strike|strong|tt|u)"
+    rb"(?:\s[^<>]*+)?>"
 )
 _TAG = re.compile(rb"(?s)<(?:!--.*?(?:-->|\Z)|script\b.*?(?:</script|\Z)|(/?)([a-z][^\s/<>]*))")
+_ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
+_OPENING = re.compile(
+    rb"(?i)<(?:!--|(?:(?P<raw>script|style)\b|/?[a-z][^\s/>]*+)(?:%b){0,%d}+(?P<excess>%b)?)"
+    % (_ATTRIBUTE, limits.HTML_ATTRIBUTES, _ATTRIBUTE)
+)
 # Void elements, and those that the next of their kind closes.
 _NEVER_NESTED = frozenset(
     b"|a|area|base|br|col|embed|hr|img|input|li|link|meta|p|param|source|td|th|tr|track|wbr"
@@ -72,6 +79,10 @@ def _check_limits(content: bytes) -> None:
     """A parser's time grows with the number of tags times their depth, so both are bounded."""
     if len(content) > limits.PAGE_BYTES:
         raise PageError(f"HTML past the limit of {limits.PAGE_BYTES // limits.MEGABYTE} MB")
+    # A stretch may start inside a script, so the whole page has the last word.
+    crowded = any(_has_crowded_tag(content, *bounds) for bounds in _long_stretches(content))
+    if crowded and _has_crowded_tag(content, 0, len(content)):
+        raise PageError("HTML with a tag past the limit on attributes")
     if content.count(b"<") <= 2 * limits.HTML_DEPTH:
         return
     depth = work = 0
@@ -84,6 +95,28 @@ def _check_limits(content: bytes) -> None:
         work += depth
         if depth > limits.HTML_DEPTH or work > limits.HTML_WORK:
             raise PageError("HTML nested past the limit")
+
+
+def _long_stretches(content: bytes) -> Iterator[tuple[int, int]]:
+    """The few stretches with no `<` that have room for too many attributes."""
+    start, room = 0, 3 * limits.HTML_ATTRIBUTES
+    while start + room < len(content):
+        stop = content.rfind(b"<", start + 1, start + room)
+        if stop < 0:
+            stop = content.find(b"<", start + room)
+            stop = len(content) if stop < 0 else stop
+            yield start, stop
+        start = stop
+
+
+def _has_crowded_tag(content: bytes, at: int, stop: int) -> bool:
+    """A parser compares each of a tag's attributes with all those before it."""
+    while at >= 0 and (tag := _OPENING.search(content, at, stop)):
+        if tag["excess"]:
+            return True
+        end = b"</" + tag["raw"] if tag["raw"] else b"-->" if tag[0] == b"<!--" else b""
+        at = content.find(end, tag.end(), stop)
+    return False
 
 
 def plain_text(column: pa.Array) -> pa.Array:

@@ -97,4 +97,17 @@ def test_long_and_sloppy_pages_are_within_the_limits(read):
     pages = ["<p>Word <a name=x><font>" * 3000 + "<tr><td><b>cell</b>" * 5000, "<div>" * 5000]
     found = read(pa.table({"id": ["long", "deep"], "category": ["A", "A"], "html": pages}))
     assert list(found.documents) == ["long"]
-    assert found.rejected == [("row 2", "HTML past the limit on size or nesting")]
+    assert found.rejected == [("row 2", "HTML past the limit on size, tags or nesting")]
+
+
+@pytest.mark.parametrize("attribute", [" a{}", " a{}=1", ' a{}=">"', "/a{}"])
+def test_a_tag_with_too_many_attributes_costs_its_page(read, attribute):
+    many = "".join(map(attribute.format, range(100_000)))
+    pages = {
+        "crowded": f"<p>one</p><div{many}>two</div>",
+        "roomy": f"<div{''.join(map(attribute.format, range(5000)))}>two</div>",
+        "script": f"<script>say('</p>'); if (a<b{many}) go()</script><p>two</p>",
+    }
+    found = read(pa.table({"id": list(pages), "category": ["A"] * 3, "html": list(pages.values())}))
+    assert found.documents == dict.fromkeys(["roomy", "script"], ("", "two", ["A"]))
+    assert [place for place, _ in found.rejected] == ["row 1"]

@@ -1,6 +1,7 @@
 """Catalogs in memory: Arrow tables, pandas frames and whatever else offers an Arrow stream."""
 
 import hashlib
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
@@ -11,24 +12,27 @@ from catint_dask.errors import CatintError
 
 
 def as_table(frame: Any) -> pa.Table:
-    if hasattr(frame, "iloc"):
+    if hasattr(frame, "iloc") and frame.ndim == 2:
         if any(frame.index.names):
             frame = frame.reset_index(allow_duplicates=True)
         columns = [_from_series(frame.iloc[:, at]) for at in range(frame.shape[1])]
         return pa.table(columns, [str(name) for name in frame.columns])
     if hasattr(frame, "__arrow_c_stream__"):
-        return pa.table(frame)
+        with suppress(pa.ArrowInvalid):  # a single column
+            return pa.table(frame)
     raise CatintError(
         f"A catalog is a path, an Arrow table or a data frame, not a {type(frame).__name__}."
     )
 
 
 def _from_series(series: Any) -> pa.Array:
-    try:
-        return pa.array(series, from_pandas=True)
-    except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):  # values of mixed types
-        cells = zip(series, series.isna(), strict=True)
-        return strings([None if missing else cell_text(cell) for cell, missing in cells])
+    """As text where the values are of mixed types, or of one that Arrow or Parquet lacks."""
+    with suppress(pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, OverflowError):
+        array = pa.array(series, from_pandas=True)
+        if "struct<>" not in str(array.type):
+            return array
+    cells = zip(series, series.isna(), strict=True)
+    return strings([None if missing else cell_text(cell) for cell, missing in cells])
 
 
 def describe_frame(frame: Any) -> tuple[str, int]:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from catint_dask.arrays import Array, as_lists, offsets_of, whole
-from catint_dask.catalog.records import is_true
+from catint_dask.catalog.records import filled, is_true
 from catint_dask.pipeline.reading.crawl import Pages, with_pages
 from catint_dask.pipeline.reading.job import Job
 from catint_dask.pipeline.reading.shuffle import receive
@@ -55,7 +55,8 @@ def gather_documents(
     lengths = np.bincount(owner, minlength=len(first))
 
     table = rows.select(["id", "url", "title", "text"]).take(first)
-    differs = is_true(pc.not_equal(rows["title"].take(order), table["title"].take(document)))
+    titles = filled(whole(rows["title"])).take(order)  # a product's variants leave theirs empty
+    differs = is_true(pc.not_equal(titles, table["title"].take(document)))
     table, with_page = with_pages(job.scratch, pages, part, parts, table)
     columns = [
         *table.columns,

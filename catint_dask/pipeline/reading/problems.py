@@ -13,6 +13,8 @@ def find_problems(counts: dict[str, int], request: Request) -> list[str]:
         f"({request.flag('id')} names another column, or none)",
         "without_page": "Documents with no page in the crawl",
     }
+    if counts["without_text"] == counts["documents"]:
+        findings["without_text"] += f" ({request.flag('title')} names their column)"
     if counts["pointed_ids"] == counts["rows"]:
         findings["pointed_ids"] = "Ids such as 12.0, which stay as written and do not match 12"
     return [f"{what}: {counts[key]:,}." for key, what in findings.items() if counts.get(key)]

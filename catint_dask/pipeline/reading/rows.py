@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from catint_dask.arrays import Array, whole
-from catint_dask.catalog.identity import identify
+from catint_dask.catalog.identity import given_urls, identify
 from catint_dask.catalog.outline import OUTSIDE_BRANCH, UNKNOWN_ID
 from catint_dask.catalog.records import (
     FAULT,
@@ -45,7 +45,8 @@ def clean_rows(job: Job, buckets: int, task: tuple[int, Chunk]) -> Tally:
     record = np.flatnonzero(category != OUTSIDE_BRANCH)
     if len(record) < len(table):
         table, category = table.take(record), category[record]
-    ids, urls = (filled(text_column(table, name)) for name in (job.columns.id, job.columns.url))
+    ids = filled(text_column(table, job.columns.id))
+    urls = given_urls(text_column(table, job.columns.url))
     titles, texts, faults = _contents(job, table)
     sizes = pc.binary_length(titles).to_numpy() + pc.binary_length(texts).to_numpy()
     is_document = (sizes > 0) | is_true(pc.or_(ids.is_valid(), urls.is_valid()))
@@ -115,7 +116,7 @@ def _contents(job: Job, table: pa.Table) -> tuple[pa.Array, pa.Array, pa.Array]:
         texts.append(bodies)
     joined = join_texts(texts or [pa.repeat(text(""), len(table))])
     too_much = pc.or_(titles.is_null(), joined.is_null())
-    reason = pc.if_else(too_much, text("HTML past the limit on size or nesting"), text(None))
+    reason = pc.if_else(too_much, text("HTML past the limit on size, tags or nesting"), text(None))
     return titles.fill_null(""), joined.fill_null(""), pc.coalesce(faults, reason)
 
 

@@ -141,10 +141,11 @@ def _refuse_if_unusable(
         and (job.columns.has_documents or not counts["declared"])
     ):
         first = rejected[:1].to_pylist()[0]
+        hint = f" {job.request.flag('category')} names another column."
         raise CatintError(
             f"{source.name} is empty: it has no usable document. Records rejected: "
             f"{len(rejected):,}. The first is {first['place']} of {first['file']}: "
-            f"{first['reason']}."
+            f"{first['reason']}.{hint if first['reason'] == 'no category' else ''}"
         )
     if not counts["rows"] + counts["declared"]:
         raise CatintError(f"{source.name} is empty: it has no records.")

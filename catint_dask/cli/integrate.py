@@ -17,7 +17,7 @@ _MEANINGS = {
     "auto": "filed with a confidence of {min_confidence:g} or more",
     "review": "need a person",
 }
-_UNMATCHED_SHOWN = 5
+_DECISIONS_SHOWN = 5
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -73,7 +73,10 @@ def _notes(result: "Result", out: str) -> Iterator[str]:
         yield f"{out}/rejected.csv lists each record that was rejected."
     if result.unmatched:
         yield f"Decisions that match nothing: {len(result.unmatched):,}, kept in corrections.csv."
-        yield from (f"  {safe(line)}" for line in result.unmatched[:_UNMATCHED_SHOWN])
+        yield from (f"  {safe(line)}" for line in result.unmatched[:_DECISIONS_SHOWN])
+    if result.retitled:
+        yield f"Earlier corrections to check, as their titles changed: {len(result.retitled):,}."
+        yield from (f"  {safe(line)}" for line in result.retitled[:_DECISIONS_SHOWN])
     yield from (f"An edited file was kept as {out}/{name}." for name in result.kept)
     if result.statuses["review"]:
         yield f"Next: open {out}/report.html, or fill in {out}/review.csv and run again."

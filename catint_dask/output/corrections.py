@@ -49,6 +49,7 @@ class Resolved:
     csv: bytes  # the contents of corrections.csv
     applied: int
     unmatched: list[str]
+    retitled: list[str]  # applied, though the id may now be another document's
 
 
 def decisions_in(table: pa.Table, file: str, *, settled: bool = False) -> list[Decision]:
@@ -86,7 +87,7 @@ def resolve(
     standing = _standing(given, origins, targets)
     _refuse_unknown((given[at] for at in standing if targets[at] == MISSING), destination)
 
-    rows, corrected, pinned, unmatched = [], {}, {}, []
+    rows, corrected, pinned, unmatched, retitled = [], {}, {}, [], []
     for at in standing:
         decision, origin, target = given[at], origins[at], targets[at]
         if target == MISSING:
@@ -103,10 +104,18 @@ def resolve(
             unmatched.append(f"{decision.subject} to '{decision.category}': {outcome}")
         path = decision.category if target == MISSING else destination.paths[target].as_py()
         title = titles.get(decision.id, decision.title)
+        if outcome == APPLIED and decision.settled and _differ(decision.title, title):
+            retitled.append(f"{decision.subject} was '{decision.title}' and is now '{title}'")
         rows.append((decision.id, decision.source_category, path, title, outcome))
     applied = len(corrected) + len(pinned)
     decisions = _in_numbers(corrected, pinned, source) if applied else None
-    return Resolved(decisions, _corrections_csv(rows), applied, unmatched)
+    return Resolved(decisions, _corrections_csv(rows), applied, unmatched, retitled)
+
+
+def _differ(before: str, now: str) -> bool:
+    """Whether two titles share under half of the shorter one's words."""
+    old, new = (set(title.casefold().split()) for title in (before, now))
+    return 2 * len(old & new) < min(len(old), len(new))
 
 
 def _find(tree: Tree, typed: list[str]) -> list[int]:

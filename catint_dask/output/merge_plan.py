@@ -65,10 +65,17 @@ def _same_documents(documents: pa.Table, earlier: pa.Table) -> tuple[Array, Arra
     document = found[at]
     then = np.stack([earlier[role].to_numpy()[at] for role in _CONTENT])
     now = np.stack([documents[role].to_numpy()[document] for role in _CONTENT])
-    same = ((then == now) & (now != _EMPTY)).any(axis=0) | (then == now).all(axis=0)
+    own = np.stack([_is_own(documents[role].to_numpy())[document] for role in _CONTENT])
+    same = ((then == now) & own).any(axis=0) | (then == now).all(axis=0)
     if same.sum() >= _SAME_FEED * len(same):
         same |= is_true(earlier["guess"])[at] & ~np.isin(document, document[same])
     return at[same], document[same]
+
+
+def _is_own(hashes: Array) -> Array:
+    """Content that no other document has. A text such as "Free shipping" identifies nothing."""
+    _, kind, counts = np.unique(hashes, return_inverse=True, return_counts=True)
+    return np.asarray((counts[kind] == 1) & (hashes != _EMPTY))
 
 
 def free_ids(ids: pa.Array, taken: Array) -> pa.Array:

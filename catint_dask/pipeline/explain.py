@@ -13,10 +13,10 @@ from catint_dask.output.ledger import UNFINISHED, Ledger
 from catint_dask.output.out_folder import WORK, reach, stages_of
 from catint_dask.pipeline.cluster import Where, open_run
 from catint_dask.pipeline.deciding import read_decisions
-from catint_dask.pipeline.integrate import RECORD
 from catint_dask.pipeline.placing.explaining import explain_document
 from catint_dask.pipeline.placing.stages import gather_evidence, prepare
 from catint_dask.pipeline.run import Run, Stage
+from catint_dask.pipeline.session import RUN_RECORD
 from catint_dask.pipeline.stored import Catalog, Placed
 from catint_dask.pipeline.train import SavedModel, stage_at
 from catint_dask.pipeline.training import Model
@@ -46,7 +46,7 @@ def explain(out: str | Path, id: str) -> dict[str, Any]:
 
 
 def _finished_run(folder: Folder) -> dict[str, Any]:
-    name, record = redact(folder.url), Ledger.read(folder, RECORD).last
+    name, record = redact(folder.url), Ledger.read(folder, RUN_RECORD).last
     if "work" not in record or folder.exists(UNFINISHED):
         raise CatintError(f"{name} holds no finished run of 'catint integrate'.")
     keys = [stage["key"] for stage in record["stages"] if "key" in stage]

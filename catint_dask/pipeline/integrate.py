@@ -23,6 +23,7 @@ from catint_dask.pipeline.reporting import write_report
 from catint_dask.pipeline.result import Result
 from catint_dask.pipeline.run import Facts
 from catint_dask.pipeline.session import (
+    RUN_RECORD,
     CatalogLike,
     files_named_by,
     open_session,
@@ -33,8 +34,6 @@ from catint_dask.pipeline.train import SavedModel
 from catint_dask.pipeline.versions import versions
 from catint_dask.pipeline.writing import Job, write_result
 from catint_dask.placement.limits import permitted
-
-RECORD = "run.json"
 
 # corrections.csv is not among them: one that a person has put there is taken in.
 _FILES = (
@@ -71,7 +70,7 @@ def integrate(
     inputs += [] if saved else files_named_by(settings.destination)
     files = [corrections] if isinstance(corrections, str | PathLike) else corrections or []
 
-    with open_session(out, RECORD, _FILES, inputs, options) as (run, folder):
+    with open_session(out, RUN_RECORD, _FILES, inputs, options) as (run, folder):
         given, fingerprints = gather_decisions(folder, files)
         incoming, known = run.together(
             lambda: read_catalog(run, source, settings.source, "source"),
@@ -142,6 +141,7 @@ def integrate(
         relations=written.relations,
         rejected=record["source"]["rejected"] + record["destination"]["rejected"],
         unmatched=decided.unmatched,
+        retitled=decided.retitled,
         kept=record["kept"],
     )
 

@@ -25,6 +25,7 @@ class Result:
     relations: dict[str, int]  # source categories: same, narrower, split, no match
     rejected: int
     unmatched: list[str]  # decisions that apply to nothing, in words
+    retitled: list[str]  # earlier corrections whose id now has quite another title, in words
     kept: list[str]  # copies of files that had been edited, named from `out`
 
     def placements(self) -> pa.Table:

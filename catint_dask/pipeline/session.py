@@ -10,6 +10,7 @@ from catint_dask import config
 from catint_dask.catalog.files import redact
 from catint_dask.catalog.options import ReadOptions
 from catint_dask.errors import CatintError
+from catint_dask.output.ledger import Ledger
 from catint_dask.output.out_folder import OutFolder, Overtaken, claim, reach
 from catint_dask.pipeline.cluster import Where, open_run
 from catint_dask.pipeline.engine import ClusterError
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     import dask.dataframe
     import pandas  # type: ignore[import-untyped,unused-ignore]
     import pyarrow
+
+RUN_RECORD = "run.json"
 
 CatalogLike: TypeAlias = "str | Path | pyarrow.Table | pandas.DataFrame | dask.dataframe.DataFrame"
 
@@ -42,6 +45,10 @@ def open_session(
     where = Where(**cluster)
     folder = reach(location)
     _refuse_inside_input(folder.url, inputs)
+    if record != RUN_RECORD and Ledger.read(folder, RUN_RECORD).files:
+        raise CatintError(
+            f"{redact(str(location))} holds a result of 'catint integrate'. Choose another folder."
+        )
     with claim(folder, record) as out:
         out.refuse_foreign([record, *entries])
         try:

@@ -156,3 +156,14 @@ def test_corrections_teach_the_rest_of_their_source_category(shop):
     for category in ("Food > Bread", "Tools > Drills"):
         verdicts = shop.verdicts(shop.run(fixes={f"k{number}": category for number in range(3)}))
         assert {verdicts[f"k{number}"][0] for number in range(3, 8)} == {category}
+
+
+def test_an_earlier_correction_whose_id_has_another_title_is_reported(shop):
+    assert not shop.run(fixes={"s0": "Tools", "s1": "Tools"}).retitled
+    shop.source[0]["title"] = "Garden gnome"
+    shop.source[1]["title"] += " (new)"
+    result = shop.run()
+    [line] = result.retitled
+    assert "'s0'" in line
+    assert "Garden gnome" in line
+    assert result.statuses["corrected"] == 2

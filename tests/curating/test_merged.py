@@ -123,3 +123,11 @@ def test_a_column_with_two_types_becomes_text(shop):
         3,
         1,
     ]
+
+
+def test_a_stock_phrase_does_not_make_two_suppliers_rows_the_same(shop):
+    shop.source = [row | {"text": "Free shipping"} for row in shop.source]
+    first = by_id(shop.run(**ALL_AUTO))
+    shop.source = [row | {"title": f"other {row['title']}"} for row in shop.source]
+    both = by_id(shop.run(shop.out / "merged.parquet", **ALL_AUTO))
+    assert len(both) == len(first) + len(shop.source)

@@ -88,3 +88,10 @@ def test_training_again_replaces_a_model_but_not_other_folders(shop, model):
     (shop.folder / "catalog").mkdir()
     with pytest.raises(catint_dask.CatintError, match="no record of writing"):
         catint_dask.train(destination, shop.folder)
+
+
+def test_a_model_is_not_saved_over_a_runs_work(shop):
+    result = shop.run()
+    with pytest.raises(catint_dask.CatintError, match="result of 'catint integrate'"):
+        catint_dask.train(result.merged(), shop.out)
+    assert catint_dask.explain(shop.out, "s0")

@@ -131,3 +131,17 @@ def test_a_stock_phrase_does_not_make_two_suppliers_rows_the_same(shop):
     shop.source = [row | {"title": f"other {row['title']}"} for row in shop.source]
     both = by_id(shop.run(shop.out / "merged.parquet", **ALL_AUTO))
     assert len(both) == len(first) + len(shop.source)
+
+
+@pytest.mark.parametrize(
+    ("mark", "separator", "categories"), [("|", "|", 6), ("/", "none", 4), ("/", None, 6)]
+)
+def test_paths_are_split_next_week_as_they_were_this_week(shop, mark, separator, categories):
+    for row in shop.destination:
+        row["category"] = row["category"].replace(" > ", mark)
+    first = shop.run(destination_separator=separator)
+    merged = first.merged()
+    second = shop.run(shop.out / "merged.parquet")
+    third = catint_dask.integrate(merged, merged, shop.out.with_name("third"))
+    for result in first, second, third:
+        assert result.record["destination"]["tree_categories"] == categories

@@ -16,6 +16,21 @@ from catint_dask.catalog.options import Request
 from catint_dask.catalog.records import CHUNK_BYTES, CHUNK_ROWS, as_text, records
 
 _SECTION_BYTES = 4 * CHUNK_BYTES
+_SEPARATOR = b"catint.separator"
+
+
+def with_separator(schema: pa.Schema, separator: str) -> pa.Schema:
+    """A schema that says how its paths are split, so that the next reading need not guess."""
+    return schema.with_metadata({_SEPARATOR: separator})
+
+
+def separator_in(schema: pa.Schema) -> str | None:
+    return (schema.metadata or {}).get(_SEPARATOR, b"").decode(errors="replace") or None
+
+
+def schema_of(file: File) -> pa.Schema:
+    with _open(file) as parquet:
+        return parquet.schema_arrow
 
 
 def sections(file: File) -> list[range]:

@@ -69,6 +69,7 @@ def open_input(run: Run, catalog: Any, request: Request) -> Input:
         [name],
         describe_frame(table)[0],
         lambda run, folder: _store_frame(folder, request, 0, 1, table),
+        separator=parquet.separator_in(table.schema),
     )
 
 
@@ -84,6 +85,9 @@ def _from_files(location: str, request: Request) -> Input:
     listed = list_files(location)
     listed += _structure_beside(listed, location)
     chosen, files = choose_format(listed, request)
+    separator = chosen.separator
+    if chosen.name == "parquet":
+        separator = parquet.separator_in(parquet.schema_of(files[0]))
     return Input(
         redact(location),
         chosen.name,
@@ -92,7 +96,7 @@ def _from_files(location: str, request: Request) -> Input:
         fingerprint(files),
         partial(_unpack_files, chosen, files, request),
         len(listed) - len(files),
-        chosen.separator,
+        separator,
     )
 
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from catint_dask.arrays import Array, hash_strings, owners, ragged, whole
+from catint_dask.catalog.formats.parquet import with_separator
 from catint_dask.catalog.records import TEXT, as_text, conform, is_true
 from catint_dask.output import merged_rows
 from catint_dask.output.merge_plan import content_hashes, free_ids, is_among, plan_merge
@@ -23,6 +24,7 @@ def write_merged(run: Run, job: Job) -> tuple[Checksums, dict[str, int]]:
     run.map(partial(_list_source, job, source, destination.was_merged), job.source.row_parts)
     [counts] = run.map(partial(_plan, job), [destination.was_merged])
     schema = merged_rows.merged_schema(source, destination, job.destination.tree())
+    schema = with_separator(schema, job.destination.stage.facts["separator"])
     parts: list[Part] = [
         *(partial(_destination_part, job, destination, part) for part in job.destination.row_parts),
         *(partial(_source_part, job, source, part) for part in job.source.row_parts),

@@ -52,6 +52,12 @@ class Tree:
     def documents(self) -> Array:
         return np.array(self.table["documents"].to_numpy())
 
+    @cached_property
+    def top(self) -> Array:
+        """The top-level category that each one is, or lies under."""
+        numbers = np.arange(len(self), dtype=np.int32)
+        return np.maximum.accumulate(np.where(self.depth == 1, numbers, np.int32(ROOT)))
+
     @property
     def names(self) -> pa.Array:
         return whole(self.table["name"])

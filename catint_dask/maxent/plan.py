@@ -9,9 +9,10 @@ from catint_dask.arrays import Array, offsets_of
 from catint_dask.catalog.tree import Tree
 
 # Costs are in term values read. These say what the other kinds of work are worth in those.
-_OUTCOMES_PER_VALUE = 4
+_OUTCOMES_PER_VALUE = 24
 _FIXED_COST = 300
 _LEAST_SHARDS = 6
+_LARGE = 2.5  # chunks: with fewer, passing weights around costs more than sharing the work saves
 
 
 class Shard(NamedTuple):
@@ -30,28 +31,36 @@ class Shard(NamedTuple):
 
 
 def plan_shards(
-    tree: Tree, rows: Array, entries: int, task_size: int, chunked: bool
+    tree: Tree, rows: Array, entries: int, task_size: int, classifier: str
 ) -> list[Shard]:
     """`rows` counts each category's own rows; `entries` is the number of term values in all."""
     offsets = offsets_of(rows)
     inner = np.flatnonzero(~tree.is_leaf)
     children = np.bincount(tree.parent[1:], minlength=len(tree))[inner]
-    below = tree.subtree_sums(rows)[inner]
+    # A softmax with one outcome, as above a lone top-level category, reads nothing.
+    reads = (children + (rows[inner] > 0) > 1) | (classifier != "softmax")
+    below = tree.subtree_sums(rows)[inner] * reads
+    starts = np.where(reads, offsets[inner], offsets[-1])
+    stops = np.where(reads, offsets[tree.end[inner]], 0)
     cost = _FIXED_COST + below * (entries / offsets[-1] + children / _OUTCOMES_PER_VALUE)
     chunks = np.where(
-        chunked & (cost > 1.25 * task_size), np.minimum(np.ceil(cost / task_size), below), 1
+        (classifier != "svm") & (cost > _LARGE * task_size),
+        np.minimum(np.ceil(cost / task_size), below),
+        1,
     )
 
     pack_cost = min(task_size, max(cost.sum() / _LEAST_SHARDS, task_size / 20))
     alone = (chunks > 1) | (cost > pack_cost)
     pack = np.cumsum(np.where(alone, 0, cost)) // pack_cost
-    cuts = np.flatnonzero(alone[1:] | alone[:-1] | (np.diff(pack) > 0)) + 1
+    # A pack reads every row between its categories, so it must not span a huge leaf.
+    block = offsets[inner] * (entries / offsets[-1]) // task_size
+    cuts = np.flatnonzero(alone[1:] | alone[:-1] | (np.diff(pack) > 0) | (np.diff(block) > 0)) + 1
     return [
         Shard(
             int(inner[start]),
             int(inner[stop - 1]),
-            int(offsets[inner[start]]),
-            int(offsets[tree.end[inner[start:stop]].max()]),
+            int(starts[start:stop].min()),
+            int(stops[start:stop].max()),
             int(chunks[start]),
             float(cost[start:stop].sum()),
         )

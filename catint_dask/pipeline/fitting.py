@@ -6,6 +6,7 @@ chunks of its rows. Both use the same pass kernel and the same solver, and share
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -45,11 +46,13 @@ class Fitted:
 
 def fit_classifiers(run: Run, lesson: Lesson, name: str = "fit") -> Fitted:
     def build(folder: Folder) -> Facts:
-        tree, is_svm = lesson.catalog.tree(), lesson.settings.classifier == "svm"
-        if is_svm:
+        tree = lesson.catalog.tree()
+        if lesson.settings.classifier == "svm":
             check_svm_size(lesson.catalog.size)
         entries, size = lesson.rows.stage.facts["entries"], lesson.settings.task_size
-        shards = plan_shards(tree, rows_per_category(tree), entries, size, chunked=not is_svm)
+        shards = plan_shards(
+            tree, rows_per_category(tree), entries, size, lesson.settings.classifier
+        )
         records: list[_Record] = []
         waiting, round_ = sorted(range(len(shards)), key=lambda n: -shards[n].cost), 0
         while waiting:
@@ -79,11 +82,8 @@ def fit_classifiers(run: Run, lesson: Lesson, name: str = "fit") -> Fitted:
 
 
 def fit_pack(lesson: Lesson, shard: Shard, folder: Folder, number: int) -> _Record:
-    gatherer, rule, exclusive = (
-        lesson.gatherer(shard.start, shard.stop),
-        lesson.rule,
-        lesson.exclusive,
-    )
+    gatherer = cache(lambda: lesson.gatherer(shard.start, shard.stop))
+    rule, exclusive = lesson.rule, lesson.exclusive
     constant = np.array([lesson.terms.stage.facts["terms"]], np.int32)
     certain = (np.array([0, 1], np.int32), np.zeros(1, np.int32), np.zeros(1, np.float32))
     classifiers, records = [], []
@@ -91,11 +91,11 @@ def fit_pack(lesson: Lesson, shard: Shard, folder: Folder, number: int) -> _Reco
         if exclusive and len(outcomes) == 1:
             terms, weights, passes, short = constant, certain, 0, False
         elif lesson.settings.classifier == "svm":
-            problem, targets = gatherer.problem_and_targets(category, end, outcomes)
+            problem, targets = gatherer().problem_and_targets(category, end, outcomes)
             weights, converged = _svm_weights(problem, matrix(*targets, len(outcomes)))
             terms, passes, short = problem.terms.copy(), 0, not converged
         else:
-            problem = gatherer.problem(category, end, outcomes)
+            problem = gatherer().problem(category, end, outcomes)
             observed, sums = layout_of(
                 problem.observed, problem.largest_sum, len(outcomes), exclusive
             )

@@ -13,7 +13,7 @@ from catint_dask.maxent.classifiers import outcomes_of
 from catint_dask.maxent.iis import Rule
 from catint_dask.maxent.plan import Shard
 from catint_dask.maxent.problem import Examples, Gatherer
-from catint_dask.pipeline.sorting import Sorted, rows_per_category
+from catint_dask.pipeline.sorting import NO_DOCUMENT, Sorted, rows_per_category
 from catint_dask.pipeline.stored import Catalog
 from catint_dask.pipeline.vectors import TermSpace
 from catint_dask.settings import ModelSettings
@@ -52,7 +52,7 @@ class Lesson:
     def shows(self, documents: Array) -> Array:
         withheld = np.isin(documents, self.hidden)
         if has_reserve(self.catalog, self.settings):
-            withheld |= documents % RESERVE_EVERY == 0
+            withheld |= in_reserve(documents)
         return ~withheld
 
     def gatherer(self, start: int, stop: int) -> Gatherer:
@@ -79,3 +79,9 @@ class Lesson:
 
 def has_reserve(catalog: Catalog, settings: ModelSettings) -> bool:
     return settings.ranking == "evidence" and catalog.size >= RESERVE_FROM
+
+
+def in_reserve(documents: Array) -> Array:
+    """By a hash, as files may deal out their categories in turn. Labels' rows are never in it."""
+    mixed = documents.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
+    return np.asarray((documents != NO_DOCUMENT) & (mixed % RESERVE_EVERY == 0))

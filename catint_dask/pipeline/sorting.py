@@ -17,6 +17,8 @@ from catint_dask.storage import Folder
 
 _LABELS = -1  # the batch of stand-ins for empty categories, beside the parts of documents
 NO_DOCUMENT = -1
+# Each row lists all its document's categories. Past this many, each is a document of its own.
+_MOST_CATEGORIES = 32
 
 
 @dataclass(frozen=True)
@@ -110,13 +112,19 @@ def _weigh_terms(vectors: Vectors, blocks: int, folder: Folder, part: int) -> No
     owner = owners(offsets)
     position = offsets_of(sizes)[categories] + np.floor(progress[owner] * sizes[categories])
     block = position.astype(np.int64) * blocks // sizes.sum()
-    starts = np.flatnonzero(np.diff(owner.astype(np.int64) * blocks + block, prepend=-1))
+    is_scattered = (np.diff(offsets) > _MOST_CATEGORIES)[owner]
+    starts = np.flatnonzero(
+        np.diff(owner.astype(np.int64) * blocks + block, prepend=-1) | is_scattered
+    )
+    wholes = np.flatnonzero(np.diff(owner, prepend=-1) | is_scattered)
     sent = owner[starts]
     text = text[sent]
     table = pa.table(
         {
             "here": as_lists(np.append(starts, len(categories)), categories),
-            "filed": as_lists(offsets, categories).take(sent),
+            "filed": as_lists(np.append(wholes, len(categories)), categories).take(
+                np.searchsorted(wholes, starts, side="right") - 1
+            ),
             "terms": as_lists(text.indptr, text.indices.astype(np.int32, copy=False)),
             "values": as_lists(text.indptr, text.data),
             "document": document[sent],

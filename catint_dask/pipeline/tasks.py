@@ -4,6 +4,7 @@
 and it takes dataclasses and named tuples apart. So calls are kept as they are until computed.
 """
 
+import itertools
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from dask.task_spec import DataNode, List, Task, TaskRef
 from catint_dask.pipeline.run import Run
 
 _FAN_IN = 8
+_countdown = itertools.count(16**12 - 1, -1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +28,8 @@ class Call:
 def task(function: Callable[..., Any], *arguments: Any) -> Call:
     """A call to make on Dask. An argument may be another call, or a list of them."""
     name = function.__name__.strip("_").replace("_", "-")
-    return Call(f"{name}-{uuid.uuid4().hex}", function, arguments)
+    # Dask starts unrelated tasks in descending order of their keys, so these start as they are made.
+    return Call(f"{name}-{next(_countdown):012x}{uuid.uuid4().hex[:20]}", function, arguments)
 
 
 def reduce_tree(combine: Callable[[Sequence[Any]], Any], pieces: list[Call]) -> Call:

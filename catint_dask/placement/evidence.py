@@ -9,7 +9,6 @@ from catint_dask.arrays import Array
 from catint_dask.matrices import (
     Packed,
     best_slots,
-    reciprocal,
     row_norms,
     row_sums,
     scale_rows,
@@ -17,6 +16,7 @@ from catint_dask.matrices import (
 )
 
 _SHARPNESS = 8
+_ABSTAINING = 0.01  # so that a lone, distant neighbour does not cast the whole vote
 FIT = ("classifier", "words", "grams", "agreement", "typical", "known")
 
 
@@ -57,5 +57,5 @@ def neighbour_tables(cosines: csr_array, filed: csr_array) -> tuple[csr_array, c
     squares = np.square(cosines.data)
     votes = with_values(cosines, squares * cosines.data) @ filed
     best = with_values(cosines, np.square(np.square(squares))) @ filed
-    votes = scale_rows(votes, reciprocal(row_sums(votes)))
+    votes = scale_rows(votes, 1 / (row_sums(votes) + _ABSTAINING))
     return votes, with_values(best, best.data ** np.float32(1 / _SHARPNESS))

@@ -108,7 +108,12 @@ def _from_labels(
     present = with_values(batch.text, np.ones(batch.text.nnz, np.float32))
     own = Labels(member @ labels.name, member @ labels.path, member @ labels.grams)
     name, path, grams = index.likeness(own, candidates)
+    tree = destination.tree
+    parents, tops = tree.parent[candidates], tree.top[candidates]
     return {
+        "mentions.parent": cosines(batch.text, index.path.rows, parents),
+        "labels.parent": cosines(own.path, index.path.rows, parents),
+        "labels.top": cosines(own.path, index.name, tops),
         "mentions.name": cosines(batch.text, index.name, candidates),
         "mentions.path": cosines(batch.text, index.path.rows, candidates),
         "mentions.whole_name": cosines(present, index.name.power(2), candidates),
@@ -139,7 +144,6 @@ class _Pooled:
         self._own = member @ scale_rows(pool.own, reciprocal(pool.own_total + 1))
         self._sums = member @ pool.own
         self._family = member @ pool.family
-        self._family_count = member @ pool.family_total
 
     def support(self) -> csr_array:
         return self._own + self._family * 0.15
@@ -152,6 +156,7 @@ class _Pooled:
         features = {
             "share": own,
             "log": _log(own, 0.01),
+            "unanimity": -np.log(np.float32(1.02) - own),
             "family": _log(family, 0.01),
             "supply": values_at(self._sums, candidates) / (overall[candidates] + 1),
             "excess": ((overall[candidates] + 1) / (overall[candidates] + expected + 2)).astype(

@@ -25,7 +25,10 @@ _SAME, _NARROWER, _SPLIT, _NO_MATCH = range(4)
 _MOST = 0.65  # the share of a category's documents that makes one destination its own
 _LEAST_LISTED = 0.1
 _MOST_LISTED = 5
-_LEAST_AT_HOME = 0.5
+_LEAST_AT_HOME = 0.7
+# Under this mean confidence, a category's documents say less than a good match of names.
+_LEAST_SURE = 0.45
+_HOPELESS = 0.2
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,12 @@ class Flow(Packed):
 
     counts: csr_array  # source x destination categories, by each document's first choice
     at_home: Array  # how many the destination is expected to have a place for
+    right: Array  # how many first choices are expected to be right
 
     def __add__(self, other: "Flow") -> "Flow":
-        return Flow(self.counts + other.counts, self.at_home + other.at_home)
+        return Flow(
+            self.counts + other.counts, self.at_home + other.at_home, self.right + other.right
+        )
 
 
 @dataclass(frozen=True)
@@ -53,14 +59,19 @@ def category_map(
     source: Tree, destination: Tree, permitted: Array, flow: Flow, named: NamedMap, pins: Array
 ) -> pa.Table:
     """A category is judged by its own documents, else by those below it, else by its labels."""
-    has_own = row_sums(flow.counts) > 0
+    # Links and corrections may lie in a barred branch, but the map may not.
+    open_counts = keep_entries(flow.counts, permitted[flow.counts.indices])
+    has_own = row_sums(open_counts) > 0
     above = ancestry(source.parent, np.arange(len(source)), decay=1)
     # Rows: each category. Columns: the categories whose documents speak for it.
     speakers = keep_entries(
         above, ~has_own[above.indices] | (above.indices == owners(above.indptr))
     ).T.tocsr()
-    counts, at_home = speakers @ flow.counts, speakers @ flow.at_home
+    counts, everyone = speakers @ open_counts, speakers @ row_sums(flow.counts)
     totals = row_sums(counts)
+    at_home, sureness = (
+        (speakers @ each) * reciprocal(everyone) for each in (flow.at_home, flow.right)
+    )
 
     used, columns = np.unique(counts.indices, return_inverse=True)
     rolled = matrix(counts.indptr, columns, counts.data, len(used)) @ ancestry(
@@ -80,7 +91,9 @@ def category_map(
     arriving = np.where(
         is_heading, destination.subtree_sums(arriving)[common], arriving[categories[:, 0]]
     )
-    relation = np.where(2 * documents[:, 0] > arriving, _SAME, _NARROWER)
+    relation = np.where(
+        (2 * documents[:, 0] > arriving) & (sureness >= _LEAST_SURE), _SAME, _NARROWER
+    )
     relation[named.is_same & (named.category == categories[:, 0])] = _SAME
     relation[shares[:, 0] < _MOST] = _SPLIT
 
@@ -94,9 +107,15 @@ def category_map(
             column[rows] = np.broadcast_to(values, len(source))[rows]
 
     parent = np.where(destination.is_leaf[common], destination.parent[common], common)
-    settle(at_home < _LEAST_AT_HOME * totals, parent, 0, _NO_MATCH)
+    is_lost = (at_home < _LEAST_AT_HOME) | (sureness < _HOPELESS)
+    settle(is_lost, parent, 0, _NO_MATCH)
+    # A heading's few documents may all lie in one corner of the branch that has its name.
+    is_namesake = ~has_own & (named.category < common) & (common < destination.end[named.category])
+    goes_by_name = (totals == 0) | (
+        named.is_same & (is_lost | is_namesake | (sureness < _LEAST_SURE))
+    )
     by_name = np.where(named.has_match, np.where(named.is_same, _SAME, _NARROWER), _NO_MATCH)
-    settle(totals == 0, named.category, named.score * named.has_match, by_name)
+    settle(goes_by_name, named.category, named.score * named.has_match, by_name)
     settle((pins >= 0) & ((totals == 0) | (relation == _NO_MATCH)), pins, 1, _NARROWER)
 
     listed = shares >= _LEAST_LISTED

@@ -31,7 +31,6 @@ class Pool(Packed):
     own: csr_array  # source x destination categories, from the documents filed directly there
     own_total: Array
     family: csr_array  # smoothed shares of the whole subtree of each source category's parent
-    family_total: Array
     overall: Array  # for each destination category
 
 
@@ -105,4 +104,4 @@ def _pool(tree: Tree, tallied: csr_array) -> Pool:
         smoothed = prune(level_sums + families[-1] * _LEANING, KEPT)
         shares = scale_rows(smoothed, reciprocal(below[level] + _LEANING))
     family = stack(families)[np.argsort(by_depth)]
-    return Pool(own, totals, family, below[np.maximum(tree.parent, ROOT)], overall)
+    return Pool(own, totals, family, overall)

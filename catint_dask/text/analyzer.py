@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from catint_dask.arrays import Array, hash_strings, kernel, offsets_of, whole
 from catint_dask.matrices import Packed, matrix
-from catint_dask.text.languages import guess_language, has_stemmer, stop_words
+from catint_dask.text.languages import guess_language, has_stemmer, regular_forms, stop_words
 from catint_dask.text.tokens import strip_accents, tokenise
 
 
@@ -80,7 +80,8 @@ class Analyzer:
             stems = [porter.stem(word) for word in words.to_pylist()]
             words = pa.array(stems, pa.large_string())
         elif has_stemmer(self.language):
-            stems = Stemmer.Stemmer(self.language, 0).stemWords(words.to_pylist())
+            regular = regular_forms(words, self.language).to_pylist()
+            stems = Stemmer.Stemmer(self.language, 0).stemWords(regular)
             words = pa.array(stems, pa.large_string())
         return strip_accents(words)
 

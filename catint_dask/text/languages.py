@@ -58,6 +58,14 @@ _STOP_WORDS = {
     "chinese": "的 了 和 是 在 与 及 或 也 都 这 那 之 為 为 與 這",
 }
 
+# Snowball leaves these apart from their singulars, and shops' categories are full of them.
+_ENGLISH_PLURALS = {
+    "knives": "knife", "shelves": "shelf", "bookshelves": "bookshelf", "scarves": "scarf",
+    "loaves": "loaf", "wives": "wife", "wolves": "wolf", "calves": "calf", "halves": "half",
+    "mice": "mouse", "feet": "foot", "teeth": "tooth", "geese": "goose", "children": "child",
+    "men": "man", "women": "woman", "mens": "man", "womens": "woman",
+}  # fmt: skip
+
 # Stop words must be at least this share of all words for a language to be picked.
 _LEAST_SHARE = 0.01
 
@@ -78,6 +86,15 @@ def has_stemmer(language: str) -> bool:
 
 def stop_words(language: str) -> pa.Array:
     return pa.array(_STOP_WORDS.get(language, "").split(), pa.large_string())
+
+
+def regular_forms(words: pa.Array, language: str) -> pa.Array:
+    if language != "english":
+        return words
+    plurals, singulars = (
+        pa.array(each, pa.large_string()) for each in zip(*_ENGLISH_PLURALS.items(), strict=True)
+    )
+    return pc.coalesce(singulars.take(pc.index_in(words, plurals)), words)
 
 
 def guess_language(words: pa.Array) -> str:

@@ -3,7 +3,8 @@
     python scripts/weights/fit.py CATALOGS CACHE [--check | --ablate]
 
 CATALOGS holds NAME.parquet for each name in pairs.toml, with `id`, `category`, `title` and `text`,
-where equal ids are the same item. CACHE keeps the features: empty it when they change.
+where equal ids are the same item. Crosswalks are in the folder `crosswalks` beside it.
+CACHE keeps the features: empty it when they change.
 """
 
 import argparse
@@ -13,12 +14,20 @@ from pathlib import Path
 
 import numpy as np
 from networks import fit_ranker
-from scenarios import Cases, cases_of, related, unrelated
+from scenarios import Cases, cases_of, crosswalked, related, unrelated
 
 from catint_dask.placement import ranker
 
 _PAIRS = tomllib.loads(Path(__file__).with_name("pairs.toml").read_text())
-_WEIGHTS = {"cold": 1.0, "warm": 1.0, "few-links": 0.5, "unrelated": 0.5}
+_WEIGHTS = {
+    "cold": 1.0,
+    "warm": 1.0,
+    "few-links": 0.7,
+    "rules": 0.15,
+    "unrelated": 0.5,
+    "feed-1": 1.0,
+    "feed-2": 1.0,
+}
 _OTHER_WEIGHT = 0.25
 
 Lessons = dict[tuple[str, str], Cases]  # by pair and scenario
@@ -26,13 +35,14 @@ Lessons = dict[tuple[str, str], Cases]  # by pair and scenario
 
 def gather(catalogs: Path, cache: Path) -> Lessons:
     lessons = {}
-    for kind in (related, unrelated):
+    for kind in (related, unrelated, crosswalked):
         for pair in _PAIRS[kind.__name__]:
             folder = cache / pair.replace(":", "-")
             if not (folder / "done").exists():
                 folder.mkdir(parents=True, exist_ok=True)
                 for scenario in kind(catalogs, pair):
-                    cases_of(scenario).save(folder / f"{scenario.name}.npz")
+                    if not (file := folder / f"{scenario.name}.npz").exists():
+                        cases_of(scenario).save(file)
                 (folder / "done").touch()
             lessons |= {
                 (pair, file.stem): Cases.load(file) for file in sorted(folder.glob("*.npz"))
@@ -77,7 +87,8 @@ def cross_validate(lessons: Lessons, names: list[str]) -> dict[tuple[str, str], 
 
 def show(title: str, figures: dict[tuple[str, str], list[float]], scenarios: list[str]) -> None:
     for scenario in scenarios:
-        pairs = _PAIRS["unrelated" if scenario.startswith("unrelated") else "reported"]
+        kinds = {"unrelated": "unrelated", "feed": "crosswalked"}
+        pairs = _PAIRS[kinds.get(scenario.partition("-")[0], "reported")]
         rows = np.array([figures[pair, scenario] for pair in pairs])
         means = "accuracy {:.3f}  hands-free {:.3f}  calibration {:.3f}  homeless auto {:.3f}"
         each = rows[:, 3 if scenario.startswith(("branch", "unrelated")) else 0]

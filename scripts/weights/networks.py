@@ -45,7 +45,7 @@ def _fit_ranking(lessons: Sequence[tuple[Cases, float]], names: Sequence[str]) -
         wanted /= wanted.sum(axis=1, keepdims=True)
         return ((shares - wanted) * weights[rows, None])[:, :, None]
 
-    return _adam(names, np.concatenate(inputs), loss, outputs=1, units=24, decay=5e-4, epochs=5)
+    return _adam(names, np.concatenate(inputs), loss, outputs=1, units=32, decay=1e-4, epochs=10)
 
 
 def _fit_confidence(

@@ -1,5 +1,6 @@
 """Situations that the built-in weights must handle, made from pairs of catalogs that share ids."""
 
+import csv
 import hashlib
 import tempfile
 from collections import Counter, defaultdict
@@ -81,6 +82,24 @@ def related(folder: Path, pair: str) -> Iterator[Scenario]:
     sample = np.random.default_rng(0).permutation(len(cold[0]))[: 3 * len(taxonomy) + 100]
     yield Scenario("small", source, cold[0].take(sample), answers)
 
+    popular = [path for path, _ in Counter(map(min, answers.values())).most_common(6)]
+    for name, paths, rows in (("one-category", popular[1:2], 5), ("narrow", popular[2:], 60)):
+        few = cold[0].filter(pc.is_in(cold[0]["category"], pa.array(paths)))
+        yield Scenario(name, source, few.slice(0, rows), answers)
+
+    # The destination has house rules for some source categories, which only links reveal.
+    random, paths = np.random.default_rng(0), taxonomy["category"].to_pylist()
+    shelves = dict(zip(source["id"].to_pylist(), source["category"].to_pylist(), strict=True))
+    rules = {
+        shelf: paths[random.integers(len(paths))] for shelf in sorted(set(shelves.values()))[::3]
+    }
+    moved = {id_: rules[shelves[id_]] for id_ in answers if shelves[id_] in rules}
+    rest, hidden = warm
+    filings = zip(rest["id"].to_pylist(), rest["category"].to_pylist(), strict=True)
+    filed = pa.array([moved.get(id_, path) for id_, path in filings])
+    rest = rest.drop_columns("category").append_column("category", filed)
+    yield Scenario("rules", source, rest, hidden | {i: {moved[i]} for i in hidden if i in moved})
+
     branches = Counter(_branch(min(answer)) for answer in answers.values())
     common = [name for name, count in branches.most_common() if count < 0.45 * len(answers)]
     for number, (rest, hidden) in enumerate([cold, warm, cold]):
@@ -99,6 +118,27 @@ def unrelated(folder: Path, pair: str) -> Iterator[Scenario]:
     yield Scenario(
         "unrelated-taxonomy", source, taxonomy, {id_: set() for id_ in source["id"].to_pylist()}
     )
+
+
+def crosswalked(folder: Path, pair: str) -> Iterator[Scenario]:
+    """A shop's feed into a bare taxonomy: one taxonomy's names as titles, under its headings."""
+    with (folder.parent / "crosswalks" / f"{pair.replace(':', '_to_')}.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    taxonomy = pa.table({"category": sorted({row["destination_category"] for row in rows})})
+    answers = {str(at): {row["destination_category"]} for at, row in enumerate(rows)}
+    paths = [row["source_category"].split(" > ") for row in rows]
+    chosen = np.random.default_rng(0).permutation([at for at, p in enumerate(paths) if len(p) > 3])
+    for levels in (1, 2):
+        feed = [
+            {
+                "id": str(at),
+                "category": " > ".join(paths[at][:levels]),
+                "title": paths[at][-1],
+                "text": paths[at][-2] if at % 2 else "",
+            }
+            for at in chosen[: 300 * levels**3]
+        ]
+        yield Scenario(f"feed-{levels}", pa.Table.from_pylist(feed), taxonomy, answers)
 
 
 def cases_of(scenario: Scenario) -> Cases:

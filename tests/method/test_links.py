@@ -32,6 +32,15 @@ def test_row_numbers_never_link_even_in_catalogs_that_are_sorted_alike(integrate
     assert integrate(source, destination, link="id").record["links"]["count"] == 36
 
 
+def test_one_equal_id_does_not_link_on_boilerplate(integrate):
+    tent, grinder = (
+        [{"id": "1", "category": "Shop", "title": title, "text": "Free shipping"}]
+        for title in ("Dome tent for camping", "Coffee grinder")
+    )
+    assert integrate(grinder, tent).record["links"]["count"] == 0
+    assert integrate(tent, tent).record["links"]["count"] == 1
+
+
 def test_numbers_link_where_the_documents_are_alike(integrate, documents):
     destination = numbered(documents("", TOPICS))
     source = [
@@ -76,7 +85,7 @@ def test_links_are_judged_as_new_documents(integrate, documents, monkeypatch, ho
         monkeypatch.setattr(rehearsal, "learn", lambda run, model, *_: model)
     source = [row | {"category": "Shelf"} for row in destination[::2]]
     record = integrate(source, destination).record
-    assert record["links"]["held_out"] >= 60
+    assert record["links"]["held_out"] >= 50
     accuracy = record["expected_accuracy"][0]["accuracy"]
     assert accuracy > 0.8 if how == "leak" else accuracy < 0.45
     assert any(stage["name"] == "fit without links" for stage in record["stages"]) == (

@@ -47,6 +47,14 @@ def test_a_subject_that_the_destination_lacks_goes_to_review(integrate, document
     ]
 
 
+@pytest.mark.parametrize("each", [1, 3])
+def test_a_destination_of_one_category_does_not_take_in_everything(integrate, documents, each):
+    source = documents("s", {"Boats": "boats", "Toys": "t"}, seed=1, noise=0)
+    outcome = integrate(source, documents("d", {"Lamps": "l"}, each=each, noise=0))
+    assert {row["status"] for row in outcome.rows} == {"review"}
+    assert {row["relation"] for row in outcome.mapping.values()} == {"no match"}
+
+
 def test_the_map_tells_same_from_narrower_and_split(integrate, documents):
     topics = {"Desk": "l", "Floor": "l", "Wall": "l", "Play": "t", "Mixed": "r"}
     source = documents("s", topics, seed=1) + documents("x", {"Mixed": "h"}, seed=2)
@@ -71,14 +79,21 @@ TAXONOMY = ["Garden > Hoses", "Garden > Spades", "Kitchen > Kettles", "Kitchen >
 
 def test_a_taxonomy_is_filed_into_by_its_labels_and_descriptions(integrate):
     destination = [{"category": path, "category_description": None} for path in TAXONOMY]
-    destination[3]["category_description"] = "Cleavers, santokus and other blades"
+    destination[3]["category_description"] = "Cleavers and other blades"
     source = [
         {"id": "a", "category": "Outdoors", "title": "Flexible garden hose, 20 m"},
-        {"id": "b", "category": "Cooking", "title": "Japanese santoku"},
+        {"id": "b", "category": "Cooking", "title": "Japanese cleaver"},
         {"id": "c", "category": "Electric kettles", "title": "Boilmaster 3000"},
     ]
     outcome = integrate(source, destination)
     assert list(map(outcome.category, "abc")) == [TAXONOMY[0], TAXONOMY[3], TAXONOMY[2]]
+
+
+def test_the_map_keeps_out_of_a_barred_branch_that_has_links(integrate, documents):
+    destination = documents("d", SHOP)
+    source = [row | {"category": "Offers"} for row in destination if row["category"] == "Sale"]
+    outcome = integrate(source + documents("s", {"Offers": "l"}, 2), destination, exclude=["Sale"])
+    assert outcome.mapping["Offers"]["destination_category"] == "Home > Lamps"
 
 
 def test_an_empty_category_among_full_ones_can_be_chosen(integrate, documents):
@@ -103,6 +118,15 @@ def test_two_taxonomies_are_mapped_by_name(integrate):
         ("Garden > Hoses", "same"),
     ]
     assert mapping["Xylophony"]["relation"] == "no match"
+
+
+def test_a_name_with_no_match_goes_to_what_it_is_a_kind_of(integrate):
+    destination = [{"category": f"Hobbies > {name}"} for name in ("Musical Instruments", "Fishing")]
+    row = integrate([{"category": "Hobbies > Guitars"}], destination).mapping["Hobbies > Guitars"]
+    assert (row["destination_category"], row["relation"]) == (
+        "Hobbies > Musical Instruments",
+        "narrower",
+    )
 
 
 # Made up. In each language: a category, two of its documents, and a new one in other word forms.

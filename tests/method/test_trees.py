@@ -2,6 +2,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from catint_dask.catalog.tree import Tree
+from catint_dask.maxent.plan import plan_shards
 from catint_dask.pipeline.cluster import Where, open_run
 from catint_dask.pipeline.reading import read_catalog
 from catint_dask.pipeline.training import train_model
@@ -72,6 +74,24 @@ def test_one_chunk_and_many_chunks_agree(tmp_path, documents, options):
     assert (whole_facts["chunked_categories"], facts["chunked_categories"]) == (0, 2)
     assert chunked == pytest.approx(whole, abs=2e-3)
     assert facts["most_passes"] == whole_facts["most_passes"]
+
+
+def test_a_document_in_very_many_categories_is_learnt_in_each(integrate, documents):
+    topics = {f"C{number}": f"t{number}" for number in range(40)}
+    everywhere = [
+        {"id": "home", "category": name, "title": "Home page", "text": ""} for name in topics
+    ]
+    source = [*documents("s", {"One": "t7"}, each=1, seed=1), {"id": "x", "title": "Home page"}]
+    outcome = integrate(source, documents("d", topics, each=3) + everywhere)
+    assert outcome.category("s0-0") == "C7"
+    assert outcome.first["x"]["status"] == "review"
+
+
+def test_no_pack_reads_the_rows_of_a_huge_leaf_between_its_categories():
+    parent, end = [-1, 0, 1, 0, 0, 4], [6, 3, 3, 4, 6, 6]
+    tree = Tree(pa.table({"parent": parent, "end": end}))
+    shards = plan_shards(tree, np.array([0, 0, 5, 100_000, 0, 5]), 10**6, 10**4, "binary")
+    assert [shard.stop - shard.start for shard in shards if shard.chunks == 1] == [5, 5]
 
 
 def test_a_fit_that_stops_short_is_recorded(integrate, documents):

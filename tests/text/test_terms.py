@@ -38,6 +38,10 @@ def test_stop_words_go_and_the_rest_are_stemmed():
     assert terms("The runner was Running, and runs.") == {"runner": 1, "run": 2}
 
 
+def test_irregular_plurals_meet_their_singulars():
+    assert terms("knives shelves mice") == terms("knife shelf mouse")
+
+
 def test_porter_is_the_original_algorithm():
     assert terms("generously dying", stemmer="porter") == {"gener": 1, "dy": 1}
     assert terms("generously dying") == {"generous": 1, "die": 1}

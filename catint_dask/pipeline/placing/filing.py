@@ -53,9 +53,12 @@ def rank_and_file(job: Job, findings: Findings | None, folder: Folder, part: int
 
     offsets, own = ragged(job.source.documents(part, ["categories"])["categories"])
     starts, chosen = ragged(placements["categories"])
+    confidence = ragged(placements["confidences"])[1][starts[:-1]]
     document, shape = owners(offsets), (len(job.source.tree()), len(job.model.catalog.tree()))
     counts = from_pairs(own, chosen[starts[document]], np.ones(len(own)), shape)
-    return Flow(counts, np.bincount(own, at_home[document], shape[0]))
+    return Flow(
+        counts, *(np.bincount(own, each[document], shape[0]) for each in (at_home, confidence))
+    )
 
 
 def _placements(

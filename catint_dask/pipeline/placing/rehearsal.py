@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 
 from catint_dask.arrays import Array, owners, ragged
 from catint_dask.matrices import Packed, values_at
-from catint_dask.pipeline.lesson import RESERVE_EVERY, has_reserve
+from catint_dask.pipeline.lesson import RESERVE_EVERY, has_reserve, in_reserve
 from catint_dask.pipeline.linking import read_links
 from catint_dask.pipeline.placing.job import Job
 from catint_dask.pipeline.placing.ranking import candidates_of, source_evidence
@@ -72,7 +72,7 @@ def _hold_out(job: Job, reserved: bool, every: int, part: int) -> tuple[Array, A
     offsets, documents = ragged(links["documents"])
     is_eligible = np.ones(len(links), bool)
     if reserved:
-        is_eligible[owners(offsets)[documents % RESERVE_EVERY != 0]] = False
+        is_eligible[owners(offsets)[~in_reserve(documents)]] = False
     links = links.take(np.flatnonzero(is_eligible)[::every])
     categories = job.source.documents(part, ["categories"])["categories"].take(links["row"])
     return ragged(links["documents"])[1], ragged(categories)[1]
@@ -88,7 +88,8 @@ def _cast_part(job: Job, hidden: Array, categories: Array, folder: Folder, part:
     is_held = np.isin(
         known.rows, links["row"].to_numpy()[owners(offsets)[np.isin(documents, hidden)]]
     )
-    held, shown = np.flatnonzero(is_held), np.flatnonzero(~is_held)
+    # A corrected link is among the neighbours, with its answer.
+    held, shown = np.flatnonzero(is_held & ~known.is_corrected), np.flatnonzero(~is_held)
 
     is_wanted = np.zeros(member.shape[1], np.float32)
     is_wanted[categories] = 1

@@ -5,6 +5,10 @@ from dataclasses import replace
 from functools import reduce
 from operator import add
 
+import pyarrow.compute as pc
+from scipy.sparse import csr_array
+
+from catint_dask.matrices import empty
 from catint_dask.pipeline.linking import find_links
 from catint_dask.pipeline.placing.filing import Findings, rank_and_file
 from catint_dask.pipeline.placing.job import Job
@@ -18,6 +22,7 @@ from catint_dask.pipeline.terms import Counted, count_for_training, count_words
 from catint_dask.pipeline.training import Model, train_model
 from catint_dask.pipeline.vectors import vectors_in
 from catint_dask.placement.decisions import Decisions
+from catint_dask.placement.kinds import broader_categories
 from catint_dask.placement.mapping import Flow, category_map
 from catint_dask.placement.naming import map_by_names
 from catint_dask.settings import Settings
@@ -97,6 +102,16 @@ def _sum_flows(flows: Sequence[Flow]) -> Flow:
 
 def _map_categories(job: Job, flow: Flow, matched: Stage, folder: Folder) -> None:
     trees, permitted = (job.source.tree(), job.model.catalog.tree()), job.permitted()
-    named = map_by_names(*trees, permitted, read_matches(matched))
+    named = map_by_names(*trees, permitted, read_matches(matched), _kinds(job))
     mapping = category_map(*trees, permitted, flow, named, job.pins())
     folder.write_table("mapping.arrow", mapping.cast(MAPPING))
+
+
+def _kinds(job: Job) -> csr_array:
+    """Only for English names that have no documents to speak for them."""
+    tree, terms = job.source.tree(), job.model.terms
+    is_bare = tree.subtree_sums(tree.documents) == 0
+    if terms.analyzer.language != "english" or not is_bare[1:].any():
+        return empty(len(tree), len(job.model.catalog.tree()))
+    names = pc.if_else(is_bare, tree.names, None)
+    return broader_categories(names, terms.analyzer, terms.space(), job.model.labels())

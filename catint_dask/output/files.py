@@ -46,7 +46,9 @@ def checksum(folder: Folder, *names: str, copy_to: IO[bytes] | None = None) -> s
 
 def sealed(record: dict[str, Any]) -> dict[str, Any]:
     """A record with the checksum of its other fields."""
-    fields = json.loads(json.dumps({key: record[key] for key in record if key != "checksum"}))
+    fields: dict[str, Any] = json.loads(
+        json.dumps({key: record[key] for key in record if key != "checksum"})
+    )
     return fields | {"checksum": f"{zlib.crc32(json.dumps(fields).encode()):08x}"}
 
 

@@ -44,7 +44,8 @@ class Ledger:
 
     def announce(self, checksums: dict[str, str]) -> None:
         """Mark the folder as unfinished, and own these files before they arrive."""
-        files = {name: list(values) for name, values in self.files.items()} | {self.record: []}
+        files = {name: list(values) for name, values in self.files.items()}
+        files[self.record] = []
         for name, value in checksums.items():
             files.setdefault(name, []).append(value)
         note = "catint stopped while replacing the files in this folder. Run it again."

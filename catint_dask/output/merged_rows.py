@@ -53,7 +53,7 @@ class Side:
 
     def content(self, rows: pa.Table) -> dict[str, pa.Array]:
         """The title, text, URL and page of these rows, those that the catalog has."""
-        content = {}
+        content: dict[str, pa.Array] = {}
         for role in ("title", "text", "url", "html"):
             cells = [as_text(rows[name]) for name in self.columns_of(role)]
             if len(cells) > 1:

@@ -73,4 +73,6 @@ def settings_for(trained: dict[str, Any], asked: Settings) -> Settings:
                 f"The model's catalog was read when it was trained, so destination.{name} cannot "
                 "be set here. Leave that setting out, or run `catint train` with it."
             )
-    return Settings(**trained | {"source": {}} | given | {"destination": trained["destination"]})
+    return Settings.model_validate(
+        trained | {"source": {}} | given | {"destination": trained["destination"]}
+    )

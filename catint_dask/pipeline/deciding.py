@@ -42,7 +42,7 @@ def gather_decisions(
             if edited or name == CORRECTIONS:
                 given += _read(own[-1], settled=not edited)
     taken_in = out.ledger.last.get("corrections", {}).get("fingerprints", [])
-    for file in map(fspath, files):
+    for file in (fspath(each) for each in files):
         if (file if "://" in file else Folder.at(file).url) not in own:
             decisions = _read(file, settled=False)
             said = [(each.id, each.source_category, each.category) for each in decisions]

@@ -28,7 +28,7 @@ class Call:
 def task(function: Callable[..., Any], *arguments: Any) -> Call:
     """A call to make on Dask. An argument may be another call, or a list of them."""
     name = function.__name__.strip("_").replace("_", "-")
-    # Dask starts unrelated tasks in descending order of their keys, so these start as they are made.
+    # Dask starts unrelated tasks in descending order of their keys, so in the order made.
     return Call(f"{name}-{next(_countdown):012x}{uuid.uuid4().hex[:20]}", function, arguments)
 
 

@@ -24,7 +24,7 @@ _LEAST_SAME = 0.6
 def map_by_names(
     source: Tree, destination: Tree, permitted: Array, matches: csr_array, kinds: csr_array
 ) -> NamedMap:
-    """With no good match of its own, a category goes to what it is a kind of, or with its parent."""
+    """With no match of its own, a category goes to what it is a kind of, or with its parent."""
     broader, covered = best_slots(kinds, KINDS)
     covered[(broader < 0) | ~permitted[broader]] = 0
     candidates, likeness = best_slots(matches, MATCHES)

@@ -17,6 +17,7 @@ from catint_dask.storage import Folder
 
 _LABELS = -1  # the batch of stand-ins for empty categories, beside the parts of documents
 NO_DOCUMENT = -1
+_FEW_BLOCKS = 4
 # Each row lists all its document's categories. Past this many, each is a document of its own.
 _MOST_CATEGORIES = 32
 
@@ -76,7 +77,9 @@ def sort_by_category(run: Run, vectors: Vectors, task_size: int) -> Sorted:
         counted = vectors.counted.stage.facts
         # Labels are among the texts, but are short.
         row_length = 1 + counted["entries"] / max(1, counted["texts"] - 0.75 * len(tree))
-        blocks = min(rows, int(np.ceil(rows * row_length / task_size)))
+        tasks = rows * row_length / task_size
+        # Every search visits every block, so a large destination has larger ones.
+        blocks = min(rows, int(np.ceil(max(min(tasks, _FEW_BLOCKS), tasks / _FEW_BLOCKS))))
         batches = [*catalog.parts, _LABELS]
         run.map(partial(_weigh_terms, vectors, blocks, folder / "sent"), batches)
         names = [f"{batch}.arrow" for batch in batches]

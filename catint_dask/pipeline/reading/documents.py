@@ -17,13 +17,18 @@ from catint_dask.pipeline.stored import DOCUMENTS
 _PART_BYTES = 12_000_000
 _PART_ROWS = 25_000
 _ONE_PART_BYTES = 1_500_000
+_MANY_PARTS = 12
+_MOST_GROWTH = 3
 
 
 def count_parts(rows: int, text_bytes: int) -> int:
     """Enough parts to keep each small, and an even number where a second core would help."""
     if text_bytes <= _ONE_PART_BYTES and rows <= _PART_ROWS:
         return 1
-    return 2 * math.ceil(max(text_bytes / _PART_BYTES, rows / _PART_ROWS) / 2)
+    parts = max(text_bytes / _PART_BYTES, rows / _PART_ROWS)
+    # Each part pays to open the tree and the model, which grow with the catalog. So parts grow too.
+    parts /= min(max(parts / _MANY_PARTS, 1), _MOST_GROWTH)
+    return 2 * math.ceil(round(parts, 6) / 2)
 
 
 @dataclass(frozen=True)

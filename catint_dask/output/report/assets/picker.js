@@ -70,6 +70,6 @@ function pickCategory(title, onPick) {
   input.value = "";
   fill(byId("picker-title"), title);
   dialog.showModal();
-  document.getElementById("picker-search").focus();
+  input.focus();
   update();
 }

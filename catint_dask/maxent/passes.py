@@ -14,7 +14,7 @@ import numpy as np
 
 from catint_dask.arrays import Array, inlined, kernel
 from catint_dask.matrices import Rows
-from catint_dask.maxent.simd import add_to_rows, exp_negative, sum_rows
+from catint_dask.maxent.simd import add_to_rows, exp_negative, log_one_plus, sum_rows
 
 
 class Found(NamedTuple):
@@ -63,13 +63,13 @@ def score(
 def normalise(scores: Array, exclusive: bool) -> float:
     """Turn scores into probabilities in place, and return log z."""
     if not exclusive:
-        log_z = 0.0
+        log_z, one = np.float32(0), np.float32(1)
         for outcome in range(len(scores)):
-            margin = np.float64(scores[outcome])
-            odds = math.exp(-abs(margin))
-            log_z += max(margin, 0.0) + math.log1p(odds)
-            scores[outcome] = (1 if margin > 0 else odds) / (1 + odds)
-        return log_z
+            margin = scores[outcome]
+            odds = exp_negative(-abs(margin))
+            log_z += max(margin, np.float32(0)) + log_one_plus(odds)
+            scores[outcome] = (one if margin > 0 else odds) / (one + odds)
+        return float(log_z)
     top = scores[0]
     for outcome in range(len(scores)):
         top = max(top, scores[outcome])

@@ -131,3 +131,13 @@ def exp_negative(x: np.float32) -> np.float32:
     power *= power
     power *= power
     return power * power
+
+
+@inlined
+def log_one_plus(x: np.float32) -> np.float32:
+    """`log(1 + x)` for x from 0 to 1, as twice the series of `atanh(x / (2 + x))`."""
+    ratio = x / (np.float32(2) + x)
+    square = ratio * ratio
+    tail = np.float32(2 / 7) + square * (np.float32(2 / 9) + square * np.float32(2 / 11))
+    tail = np.float32(2 / 3) + square * (np.float32(2 / 5) + square * tail)
+    return ratio * (np.float32(2) + square * tail)

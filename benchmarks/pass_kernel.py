@@ -34,7 +34,7 @@ def main() -> None:
         vectors = own_vectors(run, catalog, settings)
         rows = sort_by_category(run, vectors, settings.task_size)
         lesson = Lesson(catalog, vectors.terms, rows, settings, np.empty(0, np.int64))
-        root = next(lesson.deciders(Shard(0, 0, 0, 0, 1, 0)))
+        root = next(lesson.deciders(Shard(0, 0, 0, 0, 1, 0, 0)))
         problem = lesson.gatherer(0, int(rows.offsets[-1])).problem(*root)
     model, sums = layout_of(problem.observed, problem.largest_sum, problem.outcomes, exclusive=True)
     seconds = least_seconds(lambda: expect(problem.rows, model, True, sums))

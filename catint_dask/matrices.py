@@ -117,6 +117,10 @@ def unpack(name: str, arrays: Mapping[str, Array]) -> csr_array:
 class Packed:
     """A record of arrays, sparse matrices and other such records, which can be kept as arrays."""
 
+    def __sizeof__(self) -> int:
+        """Dask goes by this in choosing which results to move, and which to spill."""
+        return sum(array.nbytes for array in self.arrays().values())
+
     def arrays(self, prefix: str = "") -> dict[str, Array]:
         arrays: dict[str, Array] = {}
         for field in fields(self):

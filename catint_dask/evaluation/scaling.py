@@ -64,10 +64,10 @@ def bytes_moved(stage: Figures) -> int:
 
 def stage_costs(stage: Figures, workers: int, network: bool = True) -> dict[str, float]:
     """Seconds by cause. Only SHARED and part of the traffic shrink as workers are added."""
-    busy = min(workers, max(stage["tasks"] / max(stage["chain_tasks"], 1), 1))
     # A worker keeps what it has fetched, so it reads no file twice.
-    read = min(stage["read_bytes"], stage["distinct_read_bytes"] * busy)
-    moved = (read + stage["written_bytes"] + stage["result_bytes"]) / busy + stage["chain_bytes"]
+    read = min(stage["read_bytes"], stage["distinct_read_bytes"] * workers)
+    total, chain = read + stage["written_bytes"] + stage["result_bytes"], stage["chain_bytes"]
+    moved = chain + max(total - chain, 0) / workers
     waits = stage["chain_tasks"] + stage["graphs"] if workers > 1 else stage["graphs"]
     return {
         SHARED: (stage["task_seconds"] - stage["chain_seconds"]) / workers,

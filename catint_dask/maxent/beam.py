@@ -1,11 +1,15 @@
 """Prediction: a beam down the tree, one shard of classifiers at a time."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
 import numpy as np
 from scipy.sparse import csr_array
 
-from catint_dask.arrays import Array, kernel
+from catint_dask.arrays import Array, kernel, offsets_of
 from catint_dask.catalog.tree import ROOT, Tree
-from catint_dask.matrices import Rows, offer, rows_of
+from catint_dask.matrices import Packed, Rows, from_pairs, offer, prune, rows_of
 from catint_dask.maxent.classifiers import Classifiers
 from catint_dask.maxent.passes import normalise, note_row, room_for, score
 from catint_dask.maxent.problem import CONSTANT, first_not_below
@@ -14,45 +18,90 @@ from catint_dask.maxent.problem import CONSTANT, first_not_below
 _LEAST_PROBABILITY = 0.012
 
 
-class Beam:
-    """Each document's likeliest paths so far. Give `descend` every shard, in order.
+@dataclass(frozen=True)
+class Rested(Packed):
+    """Where documents came to rest."""
+
+    probabilities: csr_array  # documents x categories, likeliest first
+    turned_away: Array  # by all of the top level
+
+
+@dataclass(frozen=True)
+class Beam(Packed):
+    """Each document's likeliest paths so far, as documents x slots.
 
     An entry is `2 * category + 1` while the document has yet to meet that category's classifier,
-    and `2 * category` once it has come to rest there. With yes/no classifiers a document enters
-    each child that accepts it, and rests where none does, or enters the best if it may not rest.
+    `2 * category` once it has come to rest there, and -1 in an empty slot.
     """
 
-    def __init__(
-        self, vectors: csr_array, tree: Tree, allowed: Array, width: int, exclusive: bool
-    ) -> None:
-        self._rows = rows_of(vectors)
-        self._span_of_term = np.zeros(2 * vectors.shape[1] + 2, np.int32)
-        self._exclusive = exclusive
-        self._allowed, self._reachable = allowed, tree.subtree_sums(allowed) > 0
-        self._end = tree.end
-        self._entries = np.full((vectors.shape[0], width), -1, np.int32)
-        self.probabilities = np.zeros((vectors.shape[0], width), np.float32)
-        self._entries[:, 0], self.probabilities[:, 0] = 2 * ROOT + 1, 1
-        self.turned_away = np.zeros(vectors.shape[0], np.bool_)  # by all of the top level
+    vectors: csr_array
+    entries: Array
+    probabilities: Array
+    turned_away: Array
 
-    @property
-    def categories(self) -> Array:
-        """Documents x slots, likeliest first; -1 in an empty slot."""
-        return self._entries >> 1
+    @classmethod
+    def at_root(cls, vectors: csr_array, width: int) -> "Beam":
+        shape = (vectors.shape[0], width)
+        entries, probabilities = np.full(shape, -1, np.int32), np.zeros(shape, np.float32)
+        entries[:, 0], probabilities[:, 0] = 2 * ROOT + 1, 1
+        return cls(vectors, entries, probabilities, np.zeros(shape[0], np.bool_))
 
-    def descend(self, shard: Classifiers) -> None:
-        _descend(
-            self._rows,
-            *shard,
-            self._end,
-            self._allowed,
-            self._reachable,
-            self._exclusive,
-            self._span_of_term,
-            self._entries,
-            self.probabilities,
-            self.turned_away,
+    def waiting_at(self, first: int, last: int) -> tuple[Array, "Beam"]:
+        """The documents that wait at these categories, and a new beam of only those paths."""
+        waits = (self.entries > 2 * first) & (self.entries <= 2 * last + 1) & (self.entries & 1 > 0)
+        rows = np.flatnonzero(waits.any(axis=1))
+        beam, waits = self.take(rows), waits[rows]
+        front = np.arange(waits.shape[1]) < waits.sum(axis=1, keepdims=True)
+        for table, blank in ((beam.entries, -1), (beam.probabilities, 0)):
+            table[front] = table[waits]
+            table[~front] = blank
+        return rows, beam
+
+    def at_rest(self, rows: Array, shape: tuple[int, int]) -> csr_array:
+        """The paths that have ended, with each document at its place in `rows`."""
+        document, slot = np.nonzero(self.entries & 1 == 0)
+        categories = self.entries[document, slot] >> 1
+        return from_pairs(rows[document], categories, self.probabilities[document, slot], shape)
+
+
+class Descent:
+    """Leads beams past classifiers, to the categories that are `allowed`.
+
+    With yes/no classifiers a document enters each child that accepts it, and rests where none
+    does, or enters the best if it may not rest.
+    """
+
+    def __init__(self, tree: Tree, allowed: Array, exclusive: bool) -> None:
+        self._rules = tree.end, allowed, tree.subtree_sums(allowed) > 0, exclusive
+        self._categories = len(tree)
+
+    def lead(self, beam: Beam, shards: Iterable[Classifiers]) -> None:
+        """Move the beam's entries on. Parents' classifiers must come before their children's."""
+        rows, span_of_term = (
+            rows_of(beam.vectors),
+            np.zeros(2 * beam.vectors.shape[1] + 2, np.int32),
         )
+        state = beam.entries, beam.probabilities, beam.turned_away
+        for shard in shards:
+            _descend(rows, *shard, *self._rules, span_of_term, *state)
+
+    def finish(self, beams: Sequence[Beam], shards: Sequence[Classifiers]) -> list[csr_array]:
+        """Where each beam's paths end in some whole subtrees. The beams stay as they are."""
+        span = shards[0].categories[0], shards[-1].categories[-1]
+        rows, waiting = zip(*(beam.waiting_at(*span) for beam in beams), strict=True)
+        starts = offsets_of(np.array([len(beam.entries) for beam in beams]))
+        # Opening a classifier costs as much as many documents do, so the beams go as one.
+        joined = Beam.stack(waiting)
+        self.lead(joined, shards)
+        places = np.concatenate([own + start for own, start in zip(rows, starts, strict=False)])
+        found = joined.at_rest(places, (starts[-1], self._categories))
+        return [found[start:stop] for start, stop in pairwise(starts)]
+
+    def join(self, beam: Beam, below: Iterable[csr_array]) -> Rested:
+        """The likeliest of the beam's own ends and of those that `finish` found for it."""
+        size, width = beam.entries.shape
+        found = sum(below, beam.at_rest(np.arange(size), (size, self._categories)))
+        return Rested(prune(found, width), beam.turned_away)
 
 
 @kernel
@@ -158,7 +207,7 @@ def _enlist(
 ) -> None:
     first = last + 1
     for slot in range(entries.shape[1]):
-        if entries[document, slot] > 0 and entries[document, slot] & 1:
+        if entries[document, slot] > 2 * categories[0] and entries[document, slot] & 1:
             first = min(first, entries[document, slot] >> 1)
     if first <= last:
         place = first_not_below(categories, first)

@@ -6,13 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from catint_dask.arrays import Array, offsets_of
-from catint_dask.catalog.tree import Tree
+from catint_dask.catalog.tree import ROOT, Tree
 
 # Costs are in term values read. These say what the other kinds of work are worth in those.
 _OUTCOMES_PER_VALUE = 24
 _FIXED_COST = 300
 _LEAST_SHARDS = 6
 _LARGE = 2.5  # chunks: with fewer, passing weights around costs more than sharing the work saves
+_TASKS_PER_SECTION = 8
+
+TRUNK = -1
 
 
 class Shard(NamedTuple):
@@ -20,6 +23,8 @@ class Shard(NamedTuple):
 
     With more than one chunk it is a single large category. Otherwise it is a pack of whole
     subtrees, or the top of one.
+
+    A section is a run of shards with whole subtrees. The classifiers above them are the `TRUNK`.
     """
 
     first: int
@@ -28,6 +33,7 @@ class Shard(NamedTuple):
     stop: int
     chunks: int
     cost: float
+    section: int
 
 
 def plan_shards(
@@ -50,11 +56,12 @@ def plan_shards(
     )
 
     pack_cost = min(task_size, max(cost.sum() / _LEAST_SHARDS, task_size / 20))
-    alone = (chunks > 1) | (cost > pack_cost)
+    section = _sections(tree, inner, cost, _TASKS_PER_SECTION * task_size)
+    alone = (chunks > 1) | (cost > pack_cost) | (section == TRUNK)
     pack = np.cumsum(np.where(alone, 0, cost)) // pack_cost
     # A pack reads every row between its categories, so it must not span a huge leaf.
     block = offsets[inner] * (entries / offsets[-1]) // task_size
-    cuts = np.flatnonzero(alone[1:] | alone[:-1] | (np.diff(pack) > 0) | (np.diff(block) > 0)) + 1
+    cuts = np.flatnonzero(alone[1:] | alone[:-1] | np.diff([pack, block, section]).any(axis=0)) + 1
     return [
         Shard(
             int(inner[start]),
@@ -63,6 +70,18 @@ def plan_shards(
             int(stops[start:stop].max()),
             int(chunks[start]),
             float(cost[start:stop].sum()),
+            int(section[start]),
         )
         for start, stop in pairwise([0, *cuts, len(inner)])
     ]
+
+
+def _sections(tree: Tree, inner: Array, cost: Array, size: float) -> Array:
+    """The section of each category with children. Those with more than `size` below are trunk."""
+    costs = np.zeros(len(tree))
+    costs[inner] = cost
+    is_trunk = tree.subtree_sums(costs) > size
+    is_trunk[ROOT] = True
+    own = np.where(is_trunk[inner], 0, cost)
+    begun = np.where(is_trunk[tree.parent[inner]], (np.cumsum(own) - own) // size, 0)
+    return np.where(is_trunk[inner], TRUNK, np.maximum.accumulate(begun))

@@ -13,11 +13,12 @@ from catint_dask.output.ledger import UNFINISHED, Ledger
 from catint_dask.output.out_folder import WORK, reach, stages_of
 from catint_dask.pipeline.cluster import Where, open_run
 from catint_dask.pipeline.deciding import read_decisions
-from catint_dask.pipeline.placing.explaining import explain_document
+from catint_dask.pipeline.placing.explaining import explanation
 from catint_dask.pipeline.placing.stages import gather_evidence, prepare
 from catint_dask.pipeline.run import Run, Stage
 from catint_dask.pipeline.session import RUN_RECORD
 from catint_dask.pipeline.stored import Catalog, Placed
+from catint_dask.pipeline.tasks import compute
 from catint_dask.pipeline.train import SavedModel, stage_at
 from catint_dask.pipeline.training import Model
 from catint_dask.pipeline.versions import versions
@@ -42,7 +43,7 @@ def explain(out: str | Path, id: str) -> dict[str, Any]:
         job = prepare(run, source, _model(run, work, settings), settings, decisions)
         _, findings = gather_evidence(run, job)
         placed = Placed(_stage(run, work["placed"]))
-        return run.map(partial(explain_document, job, findings, placed, part), [row])[0]
+        return dict(compute(run, explanation(job, findings, placed, part, row))[0])
 
 
 def _finished_run(folder: Folder) -> dict[str, Any]:

@@ -4,7 +4,6 @@ Small categories are fitted whole, many to a task. For a large one, each pass is
 chunks of its rows. Both use the same pass kernel and the same solver, and share one graph.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -16,7 +15,7 @@ from catint_dask.arrays import Array
 from catint_dask.matrices import matrix, rows_of
 from catint_dask.maxent import iis
 from catint_dask.maxent.classifiers import Classifier, Classifiers
-from catint_dask.maxent.plan import Shard, plan_shards
+from catint_dask.maxent.plan import TRUNK, Shard, plan_shards
 from catint_dask.maxent.problem import CONSTANT, Problem, lay_out, layout_of
 from catint_dask.maxent.svm import check_svm_size, fit_svm
 from catint_dask.pipeline.chunked import chunked_round
@@ -36,9 +35,17 @@ _Record = Array
 class Fitted:
     stage: Stage
 
-    def shards(self) -> Iterator[Classifiers]:
-        for number in range(self.stage.facts["shards"]):
-            yield self.shard(number)
+    @property
+    def trunk(self) -> list[int]:
+        """The numbers of the shards that every document meets first."""
+        return [n for n, section in enumerate(self.stage.facts["sections"]) if section == TRUNK]
+
+    @property
+    def sections(self) -> list[tuple[int, ...]]:
+        """The numbers of the other shards, in groups that do not depend on each other."""
+        sections = np.array(self.stage.facts["sections"])
+        below = np.unique(sections[sections != TRUNK])
+        return [tuple(np.flatnonzero(sections == each).tolist()) for each in below]
 
     def shard(self, number: int) -> Classifiers:
         return Classifiers(**self.stage.folder.read_arrays(f"classifiers-{number}"))
@@ -68,7 +75,7 @@ def fit_classifiers(run: Run, lesson: Lesson, name: str = "fit") -> Fitted:
         folder.remove("states")
         category, passes, short = np.concatenate(records).T
         return {
-            "shards": len(shards),
+            "sections": [shard.section for shard in shards],
             "chunked_categories": sum(shard.chunks > 1 for shard in shards),
             "classifiers": len(category),
             "most_passes": int(passes.max()),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -31,9 +32,16 @@ class Indexed:
     def sizes(self) -> list[int]:
         return [size for stage in self.stages for size in stage.facts["documents"]]
 
-    def indexes(self, kind: str) -> Iterator[Index]:
+    @property
+    def sections(self) -> list[range]:
+        """Runs of shards, each small enough for one task to search."""
+        shards, count = len(self.stages[0].facts["documents"]), self.stages[0].facts["sections"]
+        starts = [section * shards // count for section in range(count)]
+        return [range(*span) for span in pairwise([*starts, len(self.sizes)])]
+
+    def index(self, kind: str, shard: int) -> Index:
         """`kind` is `words`, or `grams` for the titles' character 4-grams."""
-        return map(Index.from_arrays, self._files(kind))
+        return Index.from_arrays(self._file(kind, shard))
 
     def filed(self) -> Iterator[csr_array]:
         """Indexed documents x their categories."""
@@ -43,20 +51,25 @@ class Indexed:
         """Each indexed document's row in its block."""
         return (arrays["rows"] for arrays in self._files("categories"))
 
-    def rows_of(self, documents: Array) -> Array:
-        """Where these documents are among the rows of all shards."""
-        found = [np.isin(arrays["documents"], documents) for arrays in self._files("categories")]
-        return np.flatnonzero(np.concatenate(found))
+    def rows_of(self, documents: Array | None, shard: int) -> Array | None:
+        """Where a shard has these documents."""
+        if documents is None:
+            return None
+        return np.flatnonzero(np.isin(self._file("categories", shard)["documents"], documents))
 
     def _files(self, kind: str) -> Iterator[dict[str, Array]]:
-        for stage in self.stages:
-            for shard in range(len(stage.facts["documents"])):
-                yield stage.folder.read_arrays(f"{kind}-{shard}")
+        return (self._file(kind, shard) for shard in range(len(self.sizes)))
+
+    def _file(self, kind: str, shard: int) -> dict[str, Array]:
+        homes = [(s.folder, own) for s in self.stages for own in range(len(s.facts["documents"]))]
+        folder, number = homes[shard]
+        return folder.read_arrays(f"{kind}-{number}")
 
 
 def index_documents(run: Run, rows: Sorted) -> Stage:
     def build(folder: Folder) -> Facts:
-        return {"documents": run.map(partial(_index_block, rows, folder), rows.blocks)}
+        sizes = run.map(partial(_index_block, rows, folder), rows.blocks)
+        return {"documents": sizes, "sections": rows.stage.facts["sections"]}
 
     return run.stage("index", rows.stage.key, build)
 

@@ -1,10 +1,9 @@
 """What tasks and stages cost: time, memory and bytes moved."""
 
-import operator
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
@@ -86,10 +85,24 @@ class Chain(NamedTuple):
 
     seconds: float = 0.0
     tasks: int = 0
-    result_bytes: int = 0
+    # The size of each thing that they fetch or write. What two of them need counts once.
+    moved: Mapping[Any, int] = {}
 
     def then(self, other: "Chain") -> "Chain":
-        return Chain(*map(operator.add, self, other))
+        moved = {**self.moved, **other.moved}
+        return Chain(self.seconds + other.seconds, self.tasks + other.tasks, moved)
+
+
+def _seconds(chain: Chain) -> float:
+    return chain.seconds
+
+
+def _link(report: Report, inputs: dict[Any, int]) -> Chain:
+    """One task. Dask runs it where its largest input is, so only the others move."""
+    traffic = Traffic(**report["traffic"])
+    fetched = dict(sorted(inputs.items(), key=lambda each: each[1])[:-1])
+    own = {("own", report["graph"], report["task"]): traffic.written + traffic.pieces}
+    return Chain(report["seconds"], 1, {**traffic.files, **fetched, **own})
 
 
 @dataclass
@@ -107,7 +120,7 @@ class Meter:
     waited: float = 0.0
     traffic: Traffic = field(default_factory=Traffic)
     memory: dict[str, int] = field(default_factory=dict)  # for each process
-    _costs: dict[tuple[int, int], Chain] = field(default_factory=dict)  # by graph and task
+    _reports: dict[tuple[int, int], Report] = field(default_factory=dict)  # by graph and task
     _waits: int = 0
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -123,17 +136,21 @@ class Meter:
             self.dask_bytes += report.get("dask_bytes", 0)
             self.traffic.add(Traffic(**report["traffic"]))
             self.result_bytes += report["result_bytes"]
-            self._costs[graph, report["task"]] = Chain(seconds, 1, report["result_bytes"])
+            self._reports[graph, report["task"]] = report
             self.memory[process] = max(self.memory.get(process, 0), report["memory"])
 
     def end_graph(self, graph: int, needs: dict[int, list[int]]) -> None:
         """Add the graph's slowest chain, given the tasks that each of its tasks needs."""
         chains: dict[int, Chain] = {}
+        results: dict[int, int] = {}
         with self._lock:
             for task in TopologicalSorter(needs).static_order():
-                before = max((chains[other] for other in needs[task]), default=Chain())
-                chains[task] = before.then(self._costs.pop((graph, task), Chain()))
-            self.chain = self.chain.then(max(chains.values(), default=Chain()))
+                chains[task] = max((chains[o] for o in needs[task]), key=_seconds, default=Chain())
+                if report := self._reports.pop((graph, task), None):
+                    results[task] = report["result_bytes"]
+                    inputs = {(graph, other): results.get(other, 0) for other in needs[task]}
+                    chains[task] = chains[task].then(_link(report, inputs))
+            self.chain = self.chain.then(max(chains.values(), key=_seconds, default=Chain()))
             self.graphs += 1
 
     @contextmanager
@@ -164,7 +181,7 @@ class Meter:
                 "graphs": self.graphs,
                 "chain_seconds": round(self.chain.seconds, 4),
                 "chain_tasks": self.chain.tasks,
-                "chain_bytes": self.chain.result_bytes,
+                "chain_bytes": sum(self.chain.moved.values()),
                 "result_bytes": self.result_bytes,
                 "dask_bytes": self.dask_bytes,
                 "written_bytes": self.traffic.written,

@@ -86,7 +86,11 @@ def sort_by_category(run: Run, vectors: Vectors, task_size: int) -> Sorted:
         width = vectors.terms.stage.facts["terms"]
         sizes = run.map(partial(_sort_block, names, width, len(tree), folder), range(blocks))
         folder.remove("sent")
-        return {"rows": [size[0] for size in sizes], "entries": sum(size[1] for size in sizes)}
+        return {
+            "rows": [size[0] for size in sizes],
+            "entries": sum(size[1] for size in sizes),
+            "sections": min(blocks, int(np.ceil(tasks / _FEW_BLOCKS))),
+        }
 
     return Sorted(run.stage("sort by category", [vectors.terms.stage.key, task_size], build))
 

@@ -57,12 +57,9 @@ class Model:
 
     @property
     def facts(self) -> Facts:
-        terms = self.terms.stage.facts
-        return {
-            "language": terms["language"],
-            "terms": terms["terms"],
-            **self.classifiers.stage.facts,
-        }
+        terms, fitted = self.terms.stage.facts, dict(self.classifiers.stage.facts)
+        shards = len(fitted.pop("sections"))
+        return {"language": terms["language"], "terms": terms["terms"], "shards": shards, **fitted}
 
     def keywords(self, categories: Sequence[int] | Array) -> list[list[str]]:
         """The most telling words of each category's centroid; none where it has no documents."""

@@ -32,6 +32,6 @@ def broader_categories(
     found = counts.matrix @ (words @ above) @ space.renumber(terms.matrix, space.ids(terms.hashes))
     present = with_values(found, np.ones(found.nnz))
     size = index.name.shape[0]
-    near = nearest(unit_rows(present, 2), lambda: [index.path], [size], KINDS, _BUDGET)
+    near = nearest(unit_rows(present, 2), index.path, KINDS, _BUDGET)
     categories = best_slots(near, KINDS)[0]
     return from_slots(categories, cosines(present, index.name.power(2), categories), size)

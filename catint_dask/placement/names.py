@@ -53,9 +53,8 @@ class LabelIndex(Packed):
     def look_up(self, labels: Labels) -> csr_array:
         """The categories whose labels are most like each of these, with a score of 0 to 1."""
         size = self.name.shape[0]
-        grams = Index(self.grams.rows, self.grams.postings, np.empty(0, np.float32))
-        found = nearest(labels.path, lambda: [self.path], [size], _LOOKED_UP, _BUDGET)
-        found += nearest(labels.grams, lambda: [grams], [size], _LOOKED_UP, _BUDGET)
+        found = nearest(labels.path, self.path, _LOOKED_UP, _BUDGET)
+        found += nearest(labels.grams, self.grams, _LOOKED_UP, _BUDGET)
         categories = best_slots(found, MATCHES)[0]
         name, path, spelling = self.likeness(labels, categories)
         return from_slots(categories, 0.2 * name + 0.5 * path + 0.3 * spelling, size)

@@ -1,7 +1,6 @@
 """Nearest rows by cosine, at a bounded cost for each query."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,35 +51,45 @@ def _weighed(counts: csr_array, weights: Array) -> csr_array:
     return unit_rows(with_values(counts, counts.data * weights[counts.indices]), 2)
 
 
-def nearest(
-    queries: csr_array,
-    shards: Callable[[], Iterable[Index]],
-    sizes: Sequence[int],
-    count: int,
-    budget: int,
-    barred: Array | None = None,
-) -> csr_array:
-    """Queries x the rows of all shards: cosines with about the `count` nearest, nearest first.
+@dataclass(frozen=True)
+class Shortlist(Packed):
+    """Queries x slots: the best rows by partial score, which are worth comparing in full."""
 
-    A query reads some `budget` postings, those of its most telling terms. The best rows by that
-    partial score are then compared in full. `barred` rows are never found.
-    """
-    found = np.full((queries.shape[0], count + count // 2), -1, np.int32)
-    partial, exact = np.zeros((2, *found.shape), np.float32)
-    first, rows = 0, sum(sizes)
-    for index, size in zip(shards(), sizes, strict=True):
-        share = _LEAST_BUDGET + budget * size // max(rows, 1)
+    rows: Array
+    scores: Array
+
+    @classmethod
+    def of(cls, queries: csr_array, count: int) -> "Shortlist":
+        """An empty list, with room for half as many again as the `count` wanted."""
+        shape = (queries.shape[0], count + count // 2)
+        return cls(np.full(shape, -1, np.int32), np.zeros(shape, np.float32))
+
+    def search(
+        self,
+        queries: csr_array,
+        index: Index,
+        budget: int,
+        first: int = 0,
+        barred: Array | None = None,
+    ) -> None:
+        """Take in an index's rows, but for the `barred`, and number them from `first`.
+
+        A query reads some `budget` postings, those of its most telling terms.
+        """
+        size = index.rows.shape[0]
         scores, touched = np.zeros(size, np.float32), np.empty(size + 1, np.int32)
         if barred is not None:
-            scores[barred[(barred >= first) & (barred < first + size)] - first] = -1e30
-        weighed = rows_of(index.weigh(queries))
-        _search(weighed, rows_of(index.postings), share, first, scores, touched, found, partial)
-        first += size
-    first = 0
-    for index in shards():
-        exact += cosines(index.weigh(queries), index.rows, found, first)
-        first += index.rows.shape[0]
-    return prune(from_slots(found, exact, rows), count)
+            scores[barred] = -1e30
+        tables, budget = (rows_of(queries), rows_of(index.postings)), _LEAST_BUDGET + budget
+        _search(*tables, budget, first, scores, touched, self.rows, self.scores)
+
+
+def nearest(queries: csr_array, index: Index, count: int, budget: int) -> csr_array:
+    """Queries x the index's rows: cosines with about the `count` nearest, nearest first."""
+    found = Shortlist.of(queries, count)
+    found.search(queries, index, budget)
+    exact = cosines(queries, index.rows, found.rows)
+    return prune(from_slots(found.rows, exact, index.rows.shape[0]), count)
 
 
 def cosines(queries: csr_array, table: csr_array, wanted: Array, first: int = 0) -> Array:

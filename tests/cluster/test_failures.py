@@ -13,7 +13,7 @@ import pytest
 from dask.utils import key_split
 from distributed import Client, SchedulerPlugin, WorkerPlugin
 
-CLEANING, PASS, PLACING = "clean-rows", "iis-pass", "search-part"
+CLEANING, PASS, PLACING = "clean-rows", "iis-pass", "search-section"
 
 
 def check_result(job, out):

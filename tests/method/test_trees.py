@@ -3,7 +3,7 @@ import pyarrow as pa
 import pytest
 
 from catint_dask.catalog.tree import Tree
-from catint_dask.maxent.plan import plan_shards
+from catint_dask.maxent.plan import TRUNK, plan_shards
 from catint_dask.pipeline.cluster import Where, open_run
 from catint_dask.pipeline.reading import read_catalog
 from catint_dask.pipeline.training import train_model
@@ -50,7 +50,7 @@ def weights_of(tmp_path, rows, **options):
         catalog = read_catalog(run, pa.Table.from_pylist(rows), settings.destination, "destination")
         model = train_model(run, catalog, settings.for_model())
         weights = {}
-        for shard in model.classifiers.shards():
+        for shard in map(model.classifiers.shard, range(model.facts["shards"])):
             for category, outcomes, terms, table in map(shard.at, range(len(shard.categories))):
                 keys = zip(np.repeat(terms, np.diff(table[0])), outcomes[table[1]], strict=True)
                 weights |= {(category, *key): w for key, w in zip(keys, table[2], strict=True)}
@@ -74,6 +74,37 @@ def test_one_chunk_and_many_chunks_agree(tmp_path, documents, options):
     assert (whole_facts["chunked_categories"], facts["chunked_categories"]) == (0, 2)
     assert chunked == pytest.approx(whole, abs=2e-3)
     assert facts["most_passes"] == whole_facts["most_passes"]
+
+
+@pytest.mark.parametrize("preset", ["default", "eci-me"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_model_in_many_sections_places_as_one_does(integrate, documents, seed, preset):
+    paths = [f"{top} > {path}" for top in "ABC" for path in random_paths(seed)]
+    destination = documents("d", {path: path for path in paths})
+    source = documents("s", {f"Shelf {at}": path for at, path in enumerate(paths)}, each=2, seed=1)
+    whole, divided = (
+        integrate(source, destination, preset=preset, task_size=size).first for size in (10**6, 150)
+    )
+    for id_, row in whole.items():
+        assert divided[id_]["category"] == row["category"]
+        assert divided[id_]["confidence"] == pytest.approx(row["confidence"], abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_section_depends_on_the_trunk_alone(seed):
+    random, parent, line = np.random.default_rng(seed), [-1], [0]
+    for category in range(1, 300):
+        line = [*line[: random.integers(max(1, len(line) - 2), len(line) + 1)], category]
+        parent.append(line[-2])
+    end = np.arange(1, 301)
+    for category in range(299, 0, -1):
+        end[parent[category]] = max(end[parent[category]], end[category])
+    tree, rows = Tree(pa.table({"parent": parent, "end": end})), random.integers(1, 9, 300)
+    shards = plan_shards(tree, rows, 10 * rows.sum(), 1000, "softmax")
+    section = {c: shard.section for shard in shards for c in range(shard.first, shard.last + 1)}
+    assert section[0] == TRUNK and len(set(section.values())) > 3
+    for category in np.flatnonzero(~tree.is_leaf)[1:]:
+        assert section[parent[category]] in (TRUNK, section[category])
 
 
 def test_a_document_in_very_many_categories_is_learnt_in_each(integrate, documents):

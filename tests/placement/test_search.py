@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.sparse import random_array
 
-from catint_dask.matrices import best_slots, unit_rows, values_at
-from catint_dask.placement.search import Index, nearest
+from catint_dask.matrices import best_slots, from_slots, unit_rows, values_at
+from catint_dask.placement.search import Index, Shortlist, nearest
 
 
 def table(seed, rows):
@@ -16,9 +16,10 @@ def table(seed, rows):
 @pytest.mark.parametrize("cuts", [[0, 200], [0, 3, 3, 120, 200]])
 def test_with_budget_enough_the_search_is_exact_however_it_is_sharded(seed, cuts):
     rows, queries = table(seed, 200), table(seed + 99, 30)
-    shards = [Index.of_vectors(rows[a:b]) for a, b in pairwise(cuts)]
-    found = nearest(queries, lambda: shards, np.diff(cuts).tolist(), 5, budget=10**6)
-    cosines = (queries @ rows.T).toarray()
+    shortlist = Shortlist.of(queries, 5)
+    for start, stop in pairwise(cuts):
+        shortlist.search(queries, Index.of_vectors(rows[start:stop]), 10**6, start)
+    found, cosines = from_slots(shortlist.rows, shortlist.scores, 200), (queries @ rows.T).toarray()
     assert best_slots(found, 5)[1] == pytest.approx(-np.sort(-cosines)[:, :5], abs=1e-6)
     assert found.data == pytest.approx(cosines[found.tocoo().coords], abs=1e-6)
 
@@ -26,7 +27,7 @@ def test_with_budget_enough_the_search_is_exact_however_it_is_sharded(seed, cuts
 def test_a_small_budget_still_finds_a_documents_twin():
     rows = table(0, 3000)
     rows = rows[np.flatnonzero(np.diff(rows.indptr) > 3)]
-    found = nearest(rows[:200], lambda: [Index.of_vectors(rows)], [rows.shape[0]], 8, budget=700)
+    found = nearest(rows[:200], Index.of_vectors(rows), 8, budget=700)
     assert np.mean(best_slots(found, 1)[0][:, 0] == np.arange(200)) > 0.9
 
 

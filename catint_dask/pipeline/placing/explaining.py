@@ -3,15 +3,19 @@
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from catint_dask.arrays import Array, offsets_of
 from catint_dask.matrices import best_slots
+from catint_dask.maxent.beam import Rested
 from catint_dask.pipeline.placing.filing import MOST_ACCEPTED, Findings
 from catint_dask.pipeline.placing.job import Job
 from catint_dask.pipeline.placing.ranking import read_pooled
-from catint_dask.pipeline.placing.searching import BEAM_WIDTH, neighbours
+from catint_dask.pipeline.placing.searching import BEAM_WIDTH
+from catint_dask.pipeline.placing.visits import classified, neighbours
 from catint_dask.pipeline.sorting import NO_DOCUMENT
 from catint_dask.pipeline.stored import STATUSES, Catalog, Placed
+from catint_dask.pipeline.tasks import Call, task
 from catint_dask.placement.evidence import Batch
 from catint_dask.placement.pooling import members
 
@@ -22,16 +26,30 @@ _NEIGHBOURS = 3
 _SNIPPET = 300
 
 
-def explain_document(
-    job: Job, findings: Findings | None, placed: Placed, part: int, row: int
-) -> Plain:
+def explanation(job: Job, findings: Findings | None, placed: Placed, part: int, row: int) -> Call:
     """Without `findings` the classifier ranked alone, so no other evidence is given."""
+    batch = task(job.batch, part, np.array([row]))
+    found = classified(job, [batch], BEAM_WIDTH if findings else MOST_ACCEPTED)
+    for kind in ("words", "grams") if findings else ():
+        found += neighbours(job, [batch], kind)
+    return task(_explain, job, findings, placed, part, row, batch, *found)
+
+
+def _explain(
+    job: Job,
+    findings: Findings | None,
+    placed: Placed,
+    part: int,
+    row: int,
+    batch: Batch,
+    rested: Rested,
+    *cosines: csr_array,
+) -> Plain:
     [document] = job.source.documents(part).slice(row, 1).to_pylist()
     [placement] = placed.placements(part).slice(row, 1).to_pylist()
-    batch, paths = job.batch(part, np.array([row])), job.model.catalog.tree().paths
-    beam = job.descend(batch, BEAM_WIDTH if findings else MOST_ACCEPTED)
-    chances = dict(zip(beam.categories[0].tolist(), beam.probabilities[0].tolist(), strict=True))
-    nearest = _nearest(job, batch) if findings else []
+    paths, ends = job.model.catalog.tree().paths, rested.probabilities
+    chances = dict(zip(ends.indices.tolist(), ends.data.tolist(), strict=True))
+    nearest = _nearest(job, *cosines) if findings else []
     candidates = [
         {
             "category": paths[category].as_py(),
@@ -68,11 +86,10 @@ def _shared_words(job: Job, batch: Batch, category: int) -> list[str]:
     return list(job.model.terms.vocabulary()["word"].take(terms[terms >= 0]).to_pylist())
 
 
-def _nearest(job: Job, batch: Batch) -> list[tuple[Array, Plain]]:
+def _nearest(job: Job, words: csr_array, grams: csr_array) -> list[tuple[Array, Plain]]:
     """Each neighbour's categories and description, the nearest first."""
     likeness: dict[int, tuple[float, str]] = {}
-    for kind, name in (("words", "words"), ("grams", "title")):
-        cosines = neighbours(job, batch, kind)
+    for cosines, name in ((words, "words"), (grams, "title")):
         for neighbour, cosine in zip(cosines.indices.tolist(), cosines.data.tolist(), strict=True):
             likeness[neighbour] = max(likeness.get(neighbour, (0.0, "")), (cosine, name))
     starts, found = offsets_of(np.array(job.index.sizes)), []

@@ -6,12 +6,15 @@ import numpy as np
 import pyarrow as pa
 
 from catint_dask.arrays import Array, as_lists, offsets_of, owners, ragged
-from catint_dask.matrices import from_pairs
+from catint_dask.matrices import best_slots, from_pairs
+from catint_dask.maxent.beam import Rested
 from catint_dask.pipeline.linking import read_links
 from catint_dask.pipeline.placing.job import Job
 from catint_dask.pipeline.placing.ranking import candidates_of, read_evidence, read_pooled
+from catint_dask.pipeline.placing.visits import classified
 from catint_dask.pipeline.run import Stage
 from catint_dask.pipeline.stored import PLACEMENTS, STATUSES
+from catint_dask.pipeline.tasks import Call, task
 from catint_dask.placement.decisions import UNPINNED
 from catint_dask.placement.mapping import Flow
 from catint_dask.placement.ranker import Adjustment, Ranking, built_in
@@ -35,19 +38,33 @@ class Findings:
         return Adjustment.from_arrays(self.taught.folder.read_arrays("adjustment"))
 
 
-def rank_and_file(job: Job, findings: Findings | None, folder: Folder, part: int) -> Flow:
-    rows = job.unknown(part)
-    accepted = np.ones(len(rows), np.int32)
+def filings(job: Job, findings: Findings | None, folder: Folder) -> list[Call]:
+    """Calls that each write a part's placements, and give its `Flow`."""
+    parts = job.source.parts
     if findings:
-        described = candidates_of(
-            job, *read_evidence(findings.searched, part), read_pooled(findings.pooled)
-        )
-        ranking = built_in().rank(*described, findings.adjustment())
-    else:
-        beam = job.descend(job.batch(part, rows), MOST_ACCEPTED)
-        ranking = Ranking(beam.categories, beam.probabilities, np.ones(len(rows)))
-        if job.model.settings.classifier != "softmax":
-            accepted = (beam.categories >= 0).sum(axis=1) * ~beam.turned_away
+        return [task(_rank_and_file, job, findings, folder, part) for part in parts]
+    found = classified(job, [task(job.batch, part) for part in parts], MOST_ACCEPTED)
+    return [task(_file_as_classified, job, folder, *each) for each in enumerate(found)]
+
+
+def _rank_and_file(job: Job, findings: Findings, folder: Folder, part: int) -> Flow:
+    described = candidates_of(
+        job, *read_evidence(findings.searched, part), read_pooled(findings.pooled)
+    )
+    ranking = built_in().rank(*described, findings.adjustment())
+    return _file(job, folder, part, ranking, np.ones(len(ranking.has_home), np.int32))
+
+
+def _file_as_classified(job: Job, folder: Folder, part: int, rested: Rested) -> Flow:
+    accepted = np.ones(len(rested.turned_away), np.int32)
+    ranking = Ranking(*best_slots(rested.probabilities, MOST_ACCEPTED), np.ones(len(accepted)))
+    if job.model.settings.classifier != "softmax":
+        accepted = np.diff(rested.probabilities.indptr) * ~rested.turned_away
+    return _file(job, folder, part, ranking, accepted)
+
+
+def _file(job: Job, folder: Folder, part: int, ranking: Ranking, accepted: Array) -> Flow:
+    rows = job.unknown(part)
     placements, at_home = _placements(job, part, rows, ranking, accepted)
     folder.write_table(f"placements-{part}.arrow", placements)
 

@@ -10,7 +10,6 @@ from scipy.sparse import csr_array
 from catint_dask.arrays import Array, ragged
 from catint_dask.errors import CatintError
 from catint_dask.matrices import membership, stack
-from catint_dask.maxent.beam import Beam
 from catint_dask.pipeline.indexing import Indexed
 from catint_dask.pipeline.linking import read_links
 from catint_dask.pipeline.run import Stage
@@ -75,21 +74,12 @@ class Job:
     def pins(self) -> Array:
         return self.decisions.pins if self.decisions else np.full(len(self.source.tree()), UNPINNED)
 
-    def batch(self, part: int, rows: Array) -> Batch:
+    def batch(self, part: int, rows: Array | None = None) -> Batch:
+        """Some rows of a part: by default, those that the model has to place."""
+        rows = self.unknown(part) if rows is None else rows
         titles = self.source.documents(part, ["title"])["title"].take(rows)
         text, member = self.vectors.text(part)[rows], self.vectors.membership(part)[rows]
         return Batch(text, grams_of(titles), member)
-
-    def descend(self, batch: Batch, width: int) -> Beam:
-        expansion, settings = self.vectors.expansion(), self.model.settings
-        mixed = expansion.expand(
-            batch.text, batch.membership, self.settings.source_lambda, settings.alpha
-        )
-        exclusive = settings.classifier == "softmax"
-        beam = Beam(mixed, self.model.catalog.tree(), self.allowed(), width, exclusive)
-        for shard in self.model.classifiers.shards():
-            beam.descend(shard)
-        return beam
 
     def known(self, part: int) -> Known:
         """Links and corrections. A correction overrules a link."""

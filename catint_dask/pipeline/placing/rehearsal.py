@@ -19,8 +19,9 @@ from catint_dask.pipeline.placing.job import Job
 from catint_dask.pipeline.placing.ranking import candidates_of, source_evidence
 from catint_dask.pipeline.placing.searching import match_labels, text_evidence
 from catint_dask.pipeline.run import Facts, Run, Stage
+from catint_dask.pipeline.tasks import compute, task
 from catint_dask.pipeline.training import learn
-from catint_dask.placement.evidence import Batch
+from catint_dask.placement.evidence import Batch, TextEvidence
 from catint_dask.placement.pooling import Tally
 from catint_dask.placement.ranker import built_in
 from catint_dask.placement.teaching import teach
@@ -36,6 +37,7 @@ _MOST_COMPANIONS = 3000
 @dataclass(frozen=True)
 class _Cast(Packed):
     batch: Batch  # the held-out links, then their companions
+    is_held: Array
     answers: csr_array  # of the held-out links
     # The links that stay known: their source and destination categories.
     shown_membership: csr_array
@@ -58,9 +60,10 @@ def rehearse(run: Run, job: Job) -> Stage | None:
         categories = np.unique(np.concatenate([categories for _, categories in held]))
         model = job.model if reserved else learn(run, job.model, hidden, " without links")
         blind = replace(job, model=model, hidden=hidden)
-        run.map(partial(_cast_part, job, hidden, categories, folder / "cast"), job.source.parts)
-        facts: Facts = run.map(partial(_learn_from_links, blind, matched), [folder])[0]
-        folder.remove("cast")
+        casts = [task(_cast_part, job, hidden, categories, part) for part in job.source.parts]
+        cast = task(_Cast.stack, casts)
+        [text] = text_evidence(blind, [task(getattr, cast, "batch")])
+        facts: Facts = compute(run, task(_learn_from_links, blind, matched, folder, cast, text))[0]
         return facts
 
     return run.stage("learn from links", job.key, build)
@@ -78,7 +81,7 @@ def _hold_out(job: Job, reserved: bool, every: int, part: int) -> tuple[Array, A
     return ragged(links["documents"])[1], ragged(categories)[1]
 
 
-def _cast_part(job: Job, hidden: Array, categories: Array, folder: Folder, part: int) -> None:
+def _cast_part(job: Job, hidden: Array, categories: Array, part: int) -> _Cast:
     links, known, member = (
         read_links(job.links, part),
         job.known(part),
@@ -96,24 +99,19 @@ def _cast_part(job: Job, hidden: Array, categories: Array, folder: Folder, part:
     others = job.unknown(part)
     others = others[np.argsort((member @ is_wanted)[others] == 0, kind="stable")]
     others = others[: _MOST_COMPANIONS // len(job.source.parts)]
-    cast = _Cast(
+    return _Cast(
         job.batch(part, np.concatenate([known.rows[held], others])),
+        np.arange(len(held) + len(others)) < len(held),
         known.answers[held],
         member[known.rows[shown]],
         known.answers[shown],
     )
-    folder.write_arrays(str(part), cast.arrays())
 
 
-def _learn_from_links(job: Job, matched: Stage, folder: Folder) -> Facts:
-    casts = [
-        _Cast.from_arrays((folder / "cast").read_arrays(str(part))) for part in job.source.parts
-    ]
-    is_held = np.concatenate(
-        [np.arange(cast.batch.text.shape[0]) < cast.answers.shape[0] for cast in casts]
-    )
-    cast, held = _Cast.stack(casts), np.flatnonzero(is_held)
-    text = text_evidence(job, cast.batch)
+def _learn_from_links(
+    job: Job, matched: Stage, folder: Folder, cast: _Cast, text: TextEvidence
+) -> Facts:
+    held = np.flatnonzero(cast.is_held)
     source = source_evidence(
         job, Tally.of(cast.batch, text, cast.shown_membership, cast.shown_answers), matched
     )

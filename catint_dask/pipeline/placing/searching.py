@@ -1,7 +1,4 @@
-"""Show source documents to the model: the beam, the nearest documents, and like labels.
-
-The model's shards stream past each batch of the source, so a task holds one shard at a time.
-"""
+"""Show source documents to the model: the beam, the nearest documents, and like labels."""
 
 from functools import partial
 from itertools import pairwise
@@ -9,22 +6,20 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
-from catint_dask.matrices import best_slots, from_slots, matrix, pack, stack
+from catint_dask.matrices import best_slots, matrix, pack, stack
+from catint_dask.maxent.beam import Rested
 from catint_dask.pipeline.indexing import Indexed, write_shard
 from catint_dask.pipeline.placing.job import Job
+from catint_dask.pipeline.placing.visits import classified, neighbours
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.sorting import NO_DOCUMENT, Block
-from catint_dask.pipeline.tasks import compute, task
+from catint_dask.pipeline.tasks import Call, compute, task
 from catint_dask.placement.centroids import compare
 from catint_dask.placement.evidence import Batch, TextEvidence, neighbour_tables
 from catint_dask.placement.pooling import Tally
-from catint_dask.placement.search import nearest
 from catint_dask.storage import Folder
 
 BEAM_WIDTH = 12
-NEIGHBOURS = 16
-# Postings read for each document.
-_BUDGETS = {"words": 3000, "grams": 1500}
 _CATEGORIES_PER_TASK = 10_000
 
 
@@ -40,7 +35,9 @@ def index_corrections(run: Run, job: Job) -> Stage:
 
 def search_source(run: Run, job: Job) -> Stage:
     def build(folder: Folder) -> Facts:
-        run.map(partial(_search_part, job, folder), job.source.parts)
+        batches = [task(job.batch, part) for part in job.source.parts]
+        found = zip(job.source.parts, batches, text_evidence(job, batches), strict=True)
+        compute(run, *(task(_tally_evidence, job, folder, *each) for each in found))
         return {}
 
     return run.stage("search", job.key, build)
@@ -58,25 +55,18 @@ def match_labels(run: Run, job: Job) -> Stage:
     )
 
 
-def text_evidence(job: Job, batch: Batch) -> TextEvidence:
-    beam, allowed = job.descend(batch, BEAM_WIDTH), job.allowed()
-    classifier = from_slots(beam.categories, beam.probabilities, len(allowed))
-    words, grams = (
-        neighbour_tables(*_with_categories(neighbours(job, batch, kind), job.index))
-        for kind in ("words", "grams")
-    )
-    likeliest = best_slots(classifier + words[0], 1)[0]
+def text_evidence(job: Job, batches: list[Call]) -> list[Call]:
+    """The `TextEvidence` of each batch."""
+    found = [classified(job, batches, BEAM_WIDTH)]
+    found += [neighbours(job, batches, kind) for kind in ("words", "grams")]
+    return [task(_join_evidence, job, *each) for each in zip(batches, *found, strict=True)]
+
+
+def _join_evidence(job: Job, batch: Batch, rested: Rested, *nearest: csr_array) -> TextEvidence:
+    words, grams = (neighbour_tables(*_with_categories(each, job.index)) for each in nearest)
+    likeliest = best_slots(rested.probabilities + words[0], 1)[0]
     typical = compare(batch.text, job.model.centroids(), likeliest)[1][:, 0]
-    return TextEvidence(classifier, *words, *grams, typical)
-
-
-def neighbours(job: Job, batch: Batch, kind: str) -> csr_array:
-    """Documents x indexed documents: the cosines of the nearest."""
-    queries, index = batch.text if kind == "words" else batch.grams, job.index
-    barred = None if job.hidden is None else index.rows_of(job.hidden)
-    return nearest(
-        queries, partial(index.indexes, kind), index.sizes, NEIGHBOURS, _BUDGETS[kind], barred
-    )
+    return TextEvidence(rested.probabilities, *words, *grams, typical)
 
 
 def _corrected_documents(job: Job, part: int) -> tuple[Batch, csr_array]:
@@ -92,9 +82,10 @@ def _index_corrected(found: list[tuple[Batch, csr_array]], folder: Folder) -> in
     return write_shard(block, batch.grams, folder, 0)
 
 
-def _search_part(job: Job, folder: Folder, part: int) -> None:
-    batch = job.batch(part, job.unknown(part))
-    evidence, known = text_evidence(job, batch), job.known(part)
+def _tally_evidence(
+    job: Job, folder: Folder, part: int, batch: Batch, evidence: TextEvidence
+) -> None:
+    known = job.known(part)
     tally = Tally.of(batch, evidence, job.vectors.membership(part)[known.rows], known.answers)
     folder.write_arrays(f"evidence-{part}", batch.arrays("batch.") | evidence.arrays())
     folder.write_arrays(f"tally-{part}", tally.arrays())

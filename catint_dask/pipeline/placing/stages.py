@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from catint_dask.matrices import empty
 from catint_dask.pipeline.linking import find_links
-from catint_dask.pipeline.placing.filing import Findings, rank_and_file
+from catint_dask.pipeline.placing.filing import Findings, filings
 from catint_dask.pipeline.placing.job import Job
 from catint_dask.pipeline.placing.ranking import pool_source, read_matches
 from catint_dask.pipeline.placing.rehearsal import rehearse
@@ -38,7 +38,7 @@ def place(
     taught = findings and findings.taught
 
     def build(folder: Folder) -> Facts:
-        flows = [task(rank_and_file, job, findings, folder, part) for part in source.parts]
+        flows = filings(job, findings, folder)
         compute(run, task(_map_categories, job, reduce_tree(_sum_flows, flows), matched, folder))
         return {
             "links": job.links.facts | {"held_out": taught.facts["held_out"] if taught else 0},

@@ -15,6 +15,17 @@ _URL = (
 )
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}|[^!-~]+")
 _NO_URL = r"(?i)^(#?n/?a|none|null|nan|tb[ad]|unknown|0|https?://|[-?#.]+)$"
+# The long run of zeros is an empty barcode.
+_NO_ID = r"(?i)^(#?n/a|n\.a\.?|none|null|\\N|tb[ad]|0{12,14}|[-?#.\x{2013}\x{2014}]+)$"
+# These are real ids too, so they count as none only where different records share them.
+MAYBE_NO_ID = r"(?i)^(0+(\.0+)?|-1|9{8,}|#?na|nan|nil|x+|unknown|missing|undefined|does not apply)$"
+
+
+def given_ids(cells: pa.Array, clashing: pa.Array) -> pa.Array:
+    """Null where a cell only says that there is no id, or holds one of the `clashing` ids."""
+    ids = filled(cells)
+    void = pc.or_(pc.match_substring_regex(ids, _NO_ID), pc.is_in(ids, clashing))
+    return pc.if_else(void, text(None), ids)
 
 
 def given_urls(cells: pa.Array) -> pa.Array:

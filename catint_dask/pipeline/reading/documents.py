@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from catint_dask.arrays import Array, as_lists, offsets_of, whole
+from catint_dask.catalog.clashes import clashing_ids
+from catint_dask.catalog.identity import MAYBE_NO_ID
 from catint_dask.catalog.records import filled, is_true
 from catint_dask.pipeline.reading.crawl import Pages, with_pages
 from catint_dask.pipeline.reading.job import Job
@@ -42,7 +44,8 @@ class Gathered:
 
 def gather_documents(
     job: Job, first_rows: Array, pages: Pages, buckets: int, parts: int, part: int
-) -> Gathered:
+) -> tuple[Gathered, list[str]]:
+    """Write a part's documents. Returns counts, and the ids that different records share."""
     names = [f"rows-{number}" for number in range(len(first_rows))]
     rows = receive(job.scratch, names, buckets, part, parts)
     numbers = first_rows[rows["chunk"].to_numpy()] + rows["row"].to_numpy()
@@ -62,6 +65,10 @@ def gather_documents(
     table = rows.select(["id", "url", "title", "text"]).take(first)
     titles = filled(whole(rows["title"])).take(order)  # a product's variants leave theirs empty
     differs = is_true(pc.not_equal(titles, table["title"].take(document)))
+    conflicting = np.unique(document[differs])
+    doubtful = is_true(pc.match_substring_regex(table["id"], MAYBE_NO_ID))
+    doubtful[conflicting] = True
+    clashing = [] if job.is_merged else clashing_ids(rows.take(order[doubtful[document]]))
     table, with_page = with_pages(job.scratch, pages, part, parts, table)
     columns = [
         *table.columns,
@@ -74,10 +81,11 @@ def gather_documents(
     )
     job.scratch.write_arrays(f"filed-{part}", {"categories": categories[sure[owner]]})
     sizes = pc.add(pc.binary_length(table["title"]), pc.binary_length(table["text"]))
-    return Gathered(
+    counts = Gathered(
         documents=len(first),
         uncategorised=int((lengths == 0).sum()),
         without_text=int((sizes.to_numpy() == 0).sum()),
         with_page=with_page,
-        conflicting=len(np.unique(document[differs])),
+        conflicting=len(conflicting),
     )
+    return counts, clashing

@@ -23,6 +23,11 @@ class Job:
         """For files that are removed when the stage ends."""
         return self.folder / "scratch"
 
+    @property
+    def is_merged(self) -> bool:
+        """Whether catint wrote this catalog, so that its ids are identities already."""
+        return bool(self.columns.status) and "source_id" in self.schema.names
+
     def other_names(self) -> list[str]:
         """The file's columns that are not about the category."""
         columns = self.columns

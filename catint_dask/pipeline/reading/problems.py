@@ -9,6 +9,8 @@ def find_problems(counts: dict[str, int], request: Request) -> list[str]:
         "skipped": "Files in other formats, which were left out",
         "uncategorised": "Documents with no category",
         "without_text": "Documents with no title and no text",
+        "void_ids": "Rows whose id is a placeholder or is shared by different records, read as "
+        f"having none ({request.flag('id')} names another column)",
         "conflicting": "Ids that rows with different titles share, each read as one document "
         f"({request.flag('id')} names another column, or none)",
         "without_page": "Documents with no page in the crawl",

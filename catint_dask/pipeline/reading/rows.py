@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from catint_dask.arrays import Array, whole
-from catint_dask.catalog.identity import given_urls, identify
+from catint_dask.catalog.identity import given_ids, given_urls, identify
 from catint_dask.catalog.outline import OUTSIDE_BRANCH, UNKNOWN_ID
 from catint_dask.catalog.records import (
     FAULT,
@@ -35,17 +35,19 @@ class Tally:
     outside_branch: int
     text_bytes: int
     given_ids: int
+    void_ids: int  # placeholders, and ids that different records share
     url_ids: int
     pointed_ids: int  # such as 12.0
 
 
-def clean_rows(job: Job, buckets: int, task: tuple[int, Chunk]) -> Tally:
+def clean_rows(job: Job, buckets: int, clashing: pa.Array, task: tuple[int, Chunk]) -> Tally:
     number, chunk = task
     table, category = job.records(chunk), categories_of(job, chunk)
     record = np.flatnonzero(category != OUTSIDE_BRANCH)
     if len(record) < len(table):
         table, category = table.take(record), category[record]
-    ids = filled(text_column(table, job.columns.id))
+    id_cells = text_column(table, job.columns.id)
+    ids = given_ids(id_cells, clashing)
     urls = given_urls(text_column(table, job.columns.url))
     titles, texts, faults = _contents(job, table)
     sizes = pc.binary_length(titles).to_numpy() + pc.binary_length(texts).to_numpy()
@@ -100,6 +102,7 @@ def clean_rows(job: Job, buckets: int, task: tuple[int, Chunk]) -> Tally:
         outside_branch=chunk.rows - len(table),
         text_bytes=int(sizes[used].sum()),
         given_ids=int((given & used).sum()),
+        void_ids=int((is_true(filled(id_cells).is_valid()) & ~given & used).sum()),
         pointed_ids=int((is_true(pc.match_substring_regex(ids, r"^[0-9]+\.0$")) & used).sum()),
         url_ids=int((is_true(urls.is_valid()) & ~given & used).sum()),
     )

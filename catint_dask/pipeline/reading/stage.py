@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from catint_dask.arrays import offsets_of
+from catint_dask.arrays import Array, offsets_of
 from catint_dask.catalog.columns import choose_columns
 from catint_dask.catalog.files import File
 from catint_dask.catalog.listing import list_files
@@ -84,17 +84,11 @@ def _build(
     run.map(partial(list_categories, job), chunks)
     [outline] = run.map(partial(number_categories, job, descriptions), [chunks])
 
-    buckets = count_parts(sum(chunk.rows for chunk in chunks), sum(chunk.size for chunk in chunks))
-    tallies = run.map(partial(clean_rows, job, buckets), enumerate(chunks))
-    counts = _totals(tallies) | {"listed": _write_listed(job, tallies)}
-    _refuse_if_unusable(job, source, counts, _write_rejected(job, source, tallies))
-
-    pages = join_crawl(run, job.scratch, crawl, len(chunks), buckets) if crawl else Pages()
-    parts = count_parts(counts["rows"], counts["text_bytes"] + pages.text_bytes)
-    first_rows = offsets_of(np.array([tally.rows for tally in tallies]))[:-1]
-    gather = partial(gather_documents, job, first_rows, pages, buckets, parts)
-    counts |= _totals(run.map(gather, range(parts)))
-    counts |= _write_tree(job, parts) | {"skipped": source.skipped}
+    collect = partial(_collect_documents, run, job, source, crawl, chunks)
+    counts, first_rows, clashing = collect([])
+    if clashing:  # they show only once the rows are together, and most catalogs have none
+        counts, first_rows, _ = collect(clashing)
+    counts |= _write_tree(job, counts["parts"]) | {"skipped": source.skipped}
     job.scratch.remove()
 
     counts["without_page"] = counts["documents"] - counts["with_page"] if crawl else 0
@@ -112,9 +106,30 @@ def _build(
         **{name: counts[name] for name in _REPORTED},
         "ids": {"given": counts["given_ids"], "url": counts["url_ids"], "content": hashed},
         "problems": [*notes, *find_problems(counts, request), *outline["problems"]],
-        "parts": parts,
+        "parts": counts["parts"],
         "row_parts": [[c.name, int(first)] for c, first in zip(chunks, first_rows, strict=True)],
     }
+
+
+def _collect_documents(
+    run: Run, job: Job, source: Input, crawl: list[File], chunks: list[Chunk], clashing: list[str]
+) -> tuple[dict[str, int], Array, list[str]]:
+    """Write the documents, with the `clashing` ids read as none.
+
+    Returns counts, each chunk's first row, and the ids that were found to clash.
+    """
+    buckets = count_parts(sum(chunk.rows for chunk in chunks), sum(chunk.size for chunk in chunks))
+    tallies = run.map(partial(clean_rows, job, buckets, strings(clashing)), enumerate(chunks))
+    counts = _totals(tallies) | {"listed": _write_listed(job, tallies)}
+    _refuse_if_unusable(job, source, counts, _write_rejected(job, source, tallies))
+
+    pages = join_crawl(run, job.scratch, crawl, len(chunks), buckets) if crawl else Pages()
+    parts = count_parts(counts["rows"], counts["text_bytes"] + pages.text_bytes)
+    first_rows = offsets_of(np.array([tally.rows for tally in tallies]))[:-1]
+    gather = partial(gather_documents, job, first_rows, pages, buckets, parts)
+    gathered, clashes = zip(*run.map(gather, range(parts)), strict=True)
+    counts |= _totals(gathered) | {"parts": parts}
+    return counts, first_rows, [key for keys in clashes for key in keys]
 
 
 def _plan(source: Input, chunks: list[Chunk], request: Request, folder: Folder) -> Job:

@@ -71,14 +71,14 @@ def test_doubts_are_reported(paths, doubt, read):
     ],
 )
 def test_level_columns(header, options, read, save):
-    found = read(save("a.csv", f"id,{header}\n1,TV,Size > 40\n2,TV,\n"), **options)
+    found = read(save("a.csv", f"id,{header}\n1,TV,Size > 40\n2,TV,\n"), id="id", **options)
     assert [row["name"] for row in found.tree.values()] == ["TV", "Size > 40"]
     assert found.documents == {"1": ("", "", ["TV > Size > 40"]), "2": ("", "", ["TV"])}
 
 
 def test_a_branch_keeps_whole_paths(read):
     paths = ["Top/Arts", "Top/Fun", "Top/Fun/Old_Cars", "Top/Fun/Old_Cars/Clubs", "Top/Fun/Pets"]
-    found = read(catalog(*paths), branch="fun > old cars")
+    found = read(catalog(*paths), branch="fun > old cars", id="id")
     assert list(found.tree) == ["Top", *paths[1:4]]
     assert [(row["parent"], row["end"]) for row in found.tree.values()] == [
         (n, 5) for n in range(4)

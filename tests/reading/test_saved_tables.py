@@ -162,11 +162,11 @@ def test_numbers_as_ids_have_no_point(read, save):
     rows = [["id", "category"], [12, "A"], [4006381333931, "B"]]
     floats = pd.DataFrame({"id": [12.0, 4006381333931.0], "category": ["A", "B"]})
     for catalog in (save("a.xlsx", as_workbook(rows)), floats, save("a.json", floats.to_json())):
-        assert set(read(catalog).documents) == {"12", "4006381333931"}
+        assert set(read(catalog, "source").documents) == {"12", "4006381333931"}
 
 
 def test_ids_written_with_a_point_are_reported(read, save):
-    found = read(save("a.csv", "id,category\n12.0,A\n13.0,B\n"))
+    found = read(save("a.csv", "id,category\n12.0,A\n13.0,B\n"), "source")
     assert set(found.documents) == {"12.0", "13.0"}
     assert "do not match 12" in found.problems
 

@@ -21,6 +21,7 @@ from catint_dask.pipeline.reading.crawl import Pages, join_crawl
 from catint_dask.pipeline.reading.documents import count_parts, gather_documents
 from catint_dask.pipeline.reading.inputs import Chunk, Input, fingerprint, open_input
 from catint_dask.pipeline.reading.job import Job
+from catint_dask.pipeline.reading.numbered import settle_ids
 from catint_dask.pipeline.reading.problems import find_problems
 from catint_dask.pipeline.reading.rows import Tally, clean_rows
 from catint_dask.pipeline.run import Facts, Run
@@ -75,7 +76,7 @@ def _build(
     folder: Folder,
 ) -> Facts:
     chunks = source.unpack(run, folder)
-    job = _plan(source, chunks, request, folder)
+    job, guesses = settle_ids(run, _plan(source, chunks, request, folder), chunks)
     if crawl and not job.columns.url:
         raise CatintError(
             f"{source.name} has no URLs to find in the crawl. "
@@ -105,7 +106,7 @@ def _build(
         "used": used,
         **{name: counts[name] for name in _REPORTED},
         "ids": {"given": counts["given_ids"], "url": counts["url_ids"], "content": hashed},
-        "problems": [*notes, *find_problems(counts, request), *outline["problems"]],
+        "problems": [*notes, *guesses, *find_problems(counts, request), *outline["problems"]],
         "parts": counts["parts"],
         "row_parts": [[c.name, int(first)] for c, first in zip(chunks, first_rows, strict=True)],
     }

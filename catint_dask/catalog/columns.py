@@ -30,6 +30,10 @@ _KNOWN = {key for keys in _KEYS.values() for key in keys}
 _LEVEL = re.compile(r"(?:category|cat)?(?:level|lvl|tier|category|cat|l)(\d{1,2})(?:name)?")
 _SUBCATEGORY = re.compile(r"((?:sub)+)category(\d?)")
 _TOP_LEVELS = ("category", "maincategory", "topcategory", "parentcategory")
+# The columns of an adjacency list.
+_NODE_IDS = ("id", "categoryid", "catid", "termid", "entityid")
+_NODE_NAMES = ("name", "categoryname")
+_PARENT_IDS = ("parentid", "parentcategoryid", "parent")
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Columns:
     html: str | None = None
     category_id: str | None = None
     category_description: str | None = None
+    parent: str | None = None  # the `category_id` above, where `category` is only a name
     status: str | None = None  # only in a merged catalog that catint wrote
 
     @property
@@ -91,6 +96,8 @@ def choose_columns(names: Sequence[str], request: Request, catalog: str) -> Colu
         category_description=one("category_description"),
         status="status" if {"origin", "status"} <= set(names) else None,
     )
+    if not _named(options) and (adjacency := _adjacency_list(by_key, columns)):
+        return adjacency
     if not category and (request.side == "destination" or not columns.has_documents):
         raise CatintError(
             f"{catalog} has no category column. It has: {listing}. "
@@ -155,6 +162,28 @@ def _level_columns(by_key: dict[str, str], paths: tuple[str, ...]) -> tuple[str,
     if numbered and not plainly_paths and (len(numbered) > 1 or not paths):
         return tuple(name for _, name in numbered)
     return paths
+
+
+def _adjacency_list(by_key: dict[str, str], usual: Columns) -> Columns | None:
+    """Categories that name their parents, unless a column shows products with variants."""
+    key, name, parent = (
+        next((by_key[key] for key in keys if key in by_key), None)
+        for keys in (_NODE_IDS, _NODE_NAMES, _PARENT_IDS)
+    )
+    if not (key and name and parent):
+        return None
+    # Magento's `path` is of ids, not names.
+    no_paths = usual.category in ((), (name,)) or (
+        "entityid" in by_key and usual.category == (by_key.get("path"),)
+    )
+    of_products = usual.title not in (None, name) or any(
+        "price" in own or (own in (*_KEYS["id"], *_KEYS["category_id"]) and column != key)
+        for own, column in by_key.items()
+    )
+    if of_products or not no_paths:
+        return None
+    description = usual.category_description or by_key.get("description")
+    return Columns((name,), category_id=key, category_description=description, parent=parent)
 
 
 def _is_iab_like(by_key: dict[str, str]) -> bool:

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from catint_dask.arrays import Array, offsets_of, whole
+from catint_dask.catalog.adjacency import with_whole_paths
 from catint_dask.catalog.files import File
 from catint_dask.catalog.options import Request
 from catint_dask.catalog.outline import annotate, outline
@@ -27,6 +28,7 @@ def list_categories(job: Job, chunk: Chunk) -> None:
         "path": paths_of(table, job.columns.category),
         "category_id": filled(text_column(table, job.columns.category_id)),
         "description": text_column(table, job.columns.category_description),
+        "parent": text_column(table, job.columns.parent),
     }
     mention = np.zeros(len(table), np.int64)
     for column in said.values():
@@ -45,7 +47,10 @@ def list_categories(job: Job, chunk: Chunk) -> None:
 def number_categories(job: Job, descriptions: list[File], chunks: list[Chunk]) -> dict[str, Any]:
     """Write the tree, and each mention's category. Returns facts."""
     mentions = [job.scratch.read_table(f"mentions-{chunk.name}") for chunk in chunks]
-    found = outline(pa.concat_tables(mentions), job.request)
+    said = pa.concat_tables(mentions)
+    if job.columns.parent:
+        said = with_whole_paths(said, job.request, job.columns.category[0])
+    found = outline(said, job.request)
     tree, problems = found.tree, found.problems
     if descriptions:
         tree, unmatched = _describe(tree, descriptions, job.request)

@@ -106,7 +106,12 @@ def _build(
         "used": used,
         **{name: counts[name] for name in _REPORTED},
         "ids": {"given": counts["given_ids"], "url": counts["url_ids"], "content": hashed},
-        "problems": [*notes, *guesses, *find_problems(counts, request), *outline["problems"]],
+        "problems": [
+            *notes,
+            *guesses,
+            *find_problems(counts, job.columns, request),
+            *outline["problems"],
+        ],
         "parts": counts["parts"],
         "row_parts": [[c.name, int(first)] for c, first in zip(chunks, first_rows, strict=True)],
     }

@@ -127,7 +127,7 @@ def _descend(
     """Go classifier by classifier, so that each one's terms are looked up in a plain array."""
     offsets, columns, values = rows
     documents, width = entries.shape
-    found = room_for(offsets)
+    found = room_for(offsets, len(weights))
     last = categories[-1]
     # A document waits in one list only: that of the first classifier that it has yet to meet.
     head, following = np.empty(len(categories), np.int32), np.empty(documents, np.int32)
@@ -159,7 +159,7 @@ def _descend(
             entries[document, width - 1], probabilities[document, width - 1] = -1, 0
 
             found.starts[0], found.values[0] = bias, CONSTANT
-            full, sparse = 1, len(found.starts)
+            full, sparse = 1, 0
             for at in range(np.uint32(offsets[document]), np.uint32(offsets[document + 1])):
                 term = np.uint64(2 * columns[at])
                 start, stop = span_of_term[term], span_of_term[term + np.uint64(1)]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from catint_dask.arrays import Array, offsets_of
+from catint_dask.arrays import Array, kernel, offsets_of
 from catint_dask.matrices import Rows, matrix, rows_of
 from catint_dask.maxent.passes import expect
 from catint_dask.maxent.problem import Problem, layout_of
@@ -78,7 +78,7 @@ def expect_chunk(
 ) -> tuple[Array, float]:
     """The chunk's expectations of its own terms, and its sum of log z."""
     expected = np.empty(len(places), np.float32)
-    model = (chunk.term_offsets, chunk.slots, weights.take(places))
+    model = (chunk.term_offsets, chunk.slots, _pick(weights, places))
     return expected, expect(chunk.rows, model, exclusive, expected)
 
 
@@ -88,7 +88,7 @@ def spread_passes(
     """Sum some chunks' passes over all the weights, in float64."""
     total = np.zeros(size)
     for own, (expected, _) in zip(places, passes, strict=True):
-        np.add.at(total, own, expected.astype(np.float64))
+        _add_at(total, own, expected)
     return total.astype(np.float32), sum(log_z for _, log_z in passes)
 
 
@@ -97,6 +97,21 @@ def sum_passes(passes: Sequence[tuple[Array, float]]) -> tuple[Array, float]:
     for expected, _ in passes[1:]:
         total += expected
     return total.astype(np.float32), sum(log_z for _, log_z in passes)
+
+
+# NumPy's `take` and `add.at` first convert their arguments, which takes most of their time.
+@kernel
+def _pick(values: Array, places: Array) -> Array:
+    picked = np.empty(len(places), np.float32)
+    for at in range(len(places)):
+        picked[at] = values[np.uint32(places[at])]
+    return picked
+
+
+@kernel
+def _add_at(total: Array, places: Array, values: Array) -> None:
+    for at in range(len(places)):
+        total[np.uint32(places[at])] += values[at]
 
 
 def _places(all_terms: Array, terms: Array) -> Array:

@@ -14,38 +14,56 @@ import numpy as np
 
 from catint_dask.arrays import Array, inlined, kernel
 from catint_dask.matrices import Rows
-from catint_dask.maxent.simd import add_to_rows, exp_negative, log_one_plus, sum_rows
+from catint_dask.maxent.simd import (
+    RUN,
+    add_to_rows,
+    exp_negative,
+    log_one_plus,
+    prefetch,
+    sum_rows,
+    write_run,
+)
+
+# How many term values ahead a pass asks for the memory that it will need.
+_AHEAD = 24
 
 
 class Found(NamedTuple):
-    """Room for where one document's rows of weights lie, and its values for them.
+    """Room for where one document's weights lie, and its values for them.
 
-    Full rows are listed from the front and sparse ones from the back, so that the loops over
-    each kind do not branch.
+    Full rows are listed by their starts. Sparse rows are listed weight by weight, as one loop
+    over them all is twice as fast as a loop of unforeseeable length over each.
     """
 
     starts: Array
-    stops: Array
     values: Array
+    places: Array
+    factors: Array
 
 
 @kernel
-def room_for(offsets: Array) -> Found:
+def room_for(offsets: Array, weights: int) -> Found:
+    """No document may have a term twice."""
     size = 2
     for document in range(len(offsets) - 1):
         size = max(size, 2 + offsets[document + 1] - offsets[document])
-    return Found(np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.float32))
+    places, factors = np.empty(weights + RUN, np.uint32), np.empty(weights + RUN, np.float32)
+    return Found(np.empty(size, np.int32), np.empty(size, np.float32), places, factors)
 
 
 @inlined
 def note_row(
     found: Found, full: int, sparse: int, start: int, stop: int, value: float, outcomes: int
 ) -> tuple[int, int]:
-    """List one more row, unless it is empty. Returns the new ends of the two lists."""
+    """List one more row, which is empty if `stop` is 0. Returns the lengths of the two lists."""
     is_full = stop - start == outcomes
-    at = np.uint64(full if is_full else sparse - 1)
-    found.starts[at], found.stops[at], found.values[at] = start, stop, value
-    return full + is_full, sparse - ((stop > start) & ~is_full)
+    found.starts[np.uint64(full)], found.values[np.uint64(full)] = start, value
+    length, written = max(stop - start, 0) * (1 - is_full), RUN
+    write_run(found.places, found.factors, sparse, start, value)
+    while written < length:
+        write_run(found.places, found.factors, sparse + written, start + written, value)
+        written += RUN
+    return full + is_full, sparse + length
 
 
 @inlined
@@ -53,10 +71,9 @@ def score(
     found: Found, full: int, sparse: int, slots: Array, weights: Array, scores: Array
 ) -> None:
     sum_rows(scores, weights, found.starts, found.values, full)
-    for row in range(np.uint32(sparse), np.uint32(len(found.starts))):
-        value = found.values[row]
-        for at in range(np.uint32(found.starts[row]), np.uint32(found.stops[row])):
-            scores[np.uint32(slots[at])] += value * weights[at]
+    for listed in range(np.uint32(sparse)):
+        at = found.places[listed]
+        scores[np.uint32(slots[at])] += found.factors[listed] * weights[at]
 
 
 @kernel
@@ -90,21 +107,25 @@ def expect(rows: Rows, model: Rows, exclusive: bool, expected: Array) -> float:
     term_offsets, slots, weights = model
     outcomes = int(term_offsets[1])  # the constant's row is full
     scores = np.empty(outcomes, np.float32)
-    found = room_for(offsets)
+    found, last = room_for(offsets, len(weights)), len(terms) - 1
     for at in range(len(expected)):
         expected[at] = 0
     log_z = 0.0
     for document in range(len(offsets) - 1):
-        full, sparse = 0, len(found.starts)
+        full = sparse = 0
         for entry in range(np.uint32(offsets[document]), np.uint32(offsets[document + 1])):
+            prefetch(term_offsets, terms[np.uint32(min(entry + 3 * _AHEAD, last))])
+            ahead = term_offsets[np.uint32(terms[np.uint32(min(entry + _AHEAD, last))])]
+            prefetch(slots, ahead)
+            prefetch(weights, ahead)
+            prefetch(expected, ahead)
             term = np.uint32(terms[entry])
             start, stop = term_offsets[term], term_offsets[term + 1]
             full, sparse = note_row(found, full, sparse, start, stop, values[entry], outcomes)
         score(found, full, sparse, slots, weights, scores)
         log_z += normalise(scores, exclusive)
         add_to_rows(scores, expected, found.starts, found.values, full)
-        for row in range(np.uint32(sparse), np.uint32(len(found.starts))):
-            value = found.values[row]
-            for at in range(np.uint32(found.starts[row]), np.uint32(found.stops[row])):
-                expected[at] += value * scores[np.uint32(slots[at])]
+        for listed in range(np.uint32(sparse)):
+            place = found.places[listed]
+            expected[place] += found.factors[listed] * scores[np.uint32(slots[place])]
     return log_z

@@ -1,6 +1,6 @@
-"""Vector arithmetic on full rows of weights, which are too short for LLVM's own vectoriser.
+"""Vector arithmetic on rows of weights, which are too short for LLVM's own vectoriser.
 
-A row is covered by the widest vectors that fit in it, and the last one overlaps the one before.
+A full row is covered by the widest vectors that fit in it; the last overlaps the one before.
 The loop over rows is innermost, so that the vector which all rows share stays in a register.
 """
 
@@ -20,6 +20,14 @@ _WIDTHS = (16, 8, 4, 2, 1)
 _FLOATS = types.float32[::1]
 _SIGNATURE = types.void(_FLOATS, _FLOATS, types.int32[::1], _FLOATS, types.int64)
 _FUSED = ("contract",)
+RUN = 32
+
+
+def _repeat(builder: Any, value: Any, lanes: int) -> Any:
+    repeated = ir.Constant(ir.VectorType(value.type, lanes), ir.Undefined)
+    for lane in range(lanes):
+        repeated = builder.insert_element(repeated, value, ir.IntType(32)(lane))
+    return repeated
 
 
 class _Block:
@@ -36,10 +44,7 @@ class _Block:
         return self.builder.bitcast(self.builder.gep(data, [self.column]), self.type.as_pointer())
 
     def repeat(self, value: Any) -> Any:
-        repeated = ir.Constant(ir.VectorType(value.type, self.lanes), ir.Undefined)
-        for lane in range(self.lanes):
-            repeated = self.builder.insert_element(repeated, value, ir.IntType(32)(lane))
-        return repeated
+        return _repeat(self.builder, value, self.lanes)
 
     def multiply_add(self, total: Any, left: Any, right: Any) -> None:
         builder = self.builder
@@ -117,6 +122,36 @@ def _declare_spread(_: Any, vector: Any, table: Any, starts: Any, factors: Any, 
 # Row `i` is `table[starts[i] : starts[i] + len(vector)]`, for each `i` below `count`.
 sum_rows = intrinsic(_declare_sum)  # vector = the sum of factors[i] * row i
 add_to_rows = intrinsic(_declare_spread)  # row i += factors[i] * vector
+
+
+def _declare_run(_: Any, places: Any, factors: Any, at: Any, start: Any, factor: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        starts, repeated = (_repeat(builder, value, RUN) for value in arguments[3:])
+        run = builder.add(starts, ir.Constant(starts.type, list(range(RUN))))
+        for kind, array, vector in zip(signature.args, arguments, (run, repeated), strict=False):
+            address = builder.gep(
+                context.make_array(kind)(context, builder, array).data, [arguments[2]]
+            )
+            builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=4)
+
+    return types.void(types.uint32[::1], _FLOATS, types.int64, types.int32, types.float32), emit
+
+
+def _declare_prefetch(_: Any, array: Any, at: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        number, address = ir.IntType(32), cgutils.voidptr_t
+        kind = ir.FunctionType(ir.VoidType(), [address, number, number, number])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        wanted = builder.bitcast(builder.gep(data, [arguments[1]]), address)
+        builder.call(hint, [wanted, number(0), number(3), number(1)])  # read, keep, data
+
+    return types.void(array, types.int64), emit
+
+
+# For each `i` below RUN: places[at + i] = start + i, and factors[at + i] = factor.
+write_run = intrinsic(_declare_run)
+prefetch = intrinsic(_declare_prefetch)  # start to bring array[at] into the cache
 
 
 @inlined

@@ -13,6 +13,7 @@ from catint_dask.matrices import Packed, Rows, from_pairs, offer, prune, rows_of
 from catint_dask.maxent.classifiers import Classifiers
 from catint_dask.maxent.passes import normalise, note_row, room_for, score
 from catint_dask.maxent.problem import CONSTANT, first_not_below
+from catint_dask.simd import LINE, prefetch
 
 # A softmax's path is followed only while it is this likely, or is the likeliest on from its parent.
 _LEAST_PROBABILITY = 0.012
@@ -149,6 +150,12 @@ def _descend(
         while head[place] >= 0:
             document = head[place]
             head[place] = following[document]
+            ahead = max(head[place], 0)
+            for line in (0, LINE):
+                prefetch(columns, offsets[ahead] + line)
+                prefetch(values, offsets[ahead] + line)
+            prefetch(entries, ahead * width)
+            prefetch(probabilities, ahead * width)
             slot = 0
             while entries[document, slot] != 2 * category + 1:
                 slot += 1
@@ -163,6 +170,8 @@ def _descend(
             for at in range(np.uint32(offsets[document]), np.uint32(offsets[document + 1])):
                 term = np.uint64(2 * columns[at])
                 start, stop = span_of_term[term], span_of_term[term + np.uint64(1)]
+                prefetch(weights, start)
+                prefetch(slots, start)
                 full, sparse = note_row(found, full, sparse, start, stop, values[at], len(choices))
             score(found, full, sparse, slots, weights, scores)
             normalise(scores, exclusive)

@@ -14,7 +14,7 @@ import numpy as np
 
 from catint_dask.arrays import Array, inlined, kernel
 from catint_dask.matrices import Rows
-from catint_dask.maxent.simd import (
+from catint_dask.simd import (
     RUN,
     add_to_rows,
     exp_negative,

@@ -17,10 +17,13 @@ from catint_dask.matrices import (
     unit_rows,
     with_values,
 )
+from catint_dask.simd import LINE, prefetch
 from catint_dask.text.weights import inverse_frequency
 
 _LEVELS = 48
 _LEAST_BUDGET = 100  # for a shard, however small
+_AHEAD = 24  # how many terms ahead memory is asked for
+_SIEVE = 2**14 - 1
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,7 @@ def nearest(queries: csr_array, index: Index, count: int, budget: int) -> csr_ar
 def cosines(queries: csr_array, table: csr_array, wanted: Array, first: int = 0) -> Array:
     """Query `i` times row `wanted[i, j] - first` of the table, or 0 where it has no such row."""
     products = np.zeros(wanted.shape, np.float32)
-    dense = np.zeros(queries.shape[1], np.float32)
+    dense = np.zeros(queries.shape[1] + 1, np.float32)
     _multiply(rows_of(queries), rows_of(table), wanted, first, dense, products)
     return products
 
@@ -113,17 +116,23 @@ def _search(
 ) -> None:
     offsets, terms, weights = queries
     starts, rows, values = postings
-    levels, cost = np.empty(len(terms), np.int32), np.empty(_LEVELS, np.int32)
+    cost, head = np.empty(_LEVELS, np.int32), np.empty(_LEVELS, np.int32)
+    following = np.empty(len(terms), np.int32)  # the terms of each level, as a linked list
     last = best_scores.shape[1] - 1
     for query in range(len(offsets) - 1):
         # Terms are levelled by what their postings cost against what they can add to a score.
         for level in range(_LEVELS):
-            cost[level] = 0
+            cost[level], head[level] = 0, -1
         for at in range(offsets[query], offsets[query + 1]):
+            prefetch(starts, terms[min(at + 2 * _AHEAD, len(terms) - 1)])
+            ahead = starts[terms[min(at + _AHEAD, len(terms) - 1)]]
+            prefetch(rows, ahead)
+            prefetch(values, ahead)
             length = starts[terms[at] + 1] - starts[terms[at]]
             price = np.float32(1 + length / (weights[at] * weights[at] + 1e-9))
-            levels[at] = min(_LEVELS - 1, int(3 * math.log(price))) if length else 0
-            cost[levels[at]] += length
+            level = min(_LEVELS - 1, int(3 * math.log(price))) if length else 0
+            cost[level] += length
+            following[at], head[level] = head[level], at
         left, cut = budget, 0
         while cut < _LEVELS - 1 and cost[cut] <= left:
             left -= cost[cut]
@@ -131,9 +140,11 @@ def _search(
         # The first level that does not fit is sampled evenly.
         stride = 1 + cost[cut] // (left + 1)
         count = 0
-        for at in range(offsets[query], offsets[query + 1]):
-            if levels[at] <= cut:
-                weight, step = weights[at], stride if levels[at] == cut else 1
+        # The most telling terms go first, so that few later rows displace those on the list.
+        for level in range(cut + 1):
+            at = head[level]
+            while at >= 0:
+                weight, step = weights[at], stride if level == cut else 1
                 posting, stop = np.int64(starts[terms[at]]), starts[terms[at] + 1]
                 while posting < stop:
                     row = np.uint32(rows[np.uint64(posting)])
@@ -142,6 +153,7 @@ def _search(
                     count += score == 0
                     scores[row] = score + weight * values[np.uint64(posting)] + np.float32(1e-12)
                     posting += step
+                at = following[at]
         bar = best_scores[query, last]
         for place in range(count):
             row = np.uint32(touched[place])
@@ -157,19 +169,30 @@ def _multiply(
 ) -> None:
     offsets, terms, weights = queries
     starts, columns, values = table
-    for query in range(len(offsets) - 1):
+    # `dense` is too large for the cache, so terms that fail this sieve read its spare last place.
+    sieve, spare = np.zeros(_SIEVE + 1, np.bool_), np.uint32(len(dense) - 1)
+    last, size = len(wanted) - 1, len(starts) - 1
+    for query in range(last + 1):
+        for slot in range(wanted.shape[1]):
+            prefetch(starts, min(max(wanted[min(query + 2, last), slot] - first, 0), size))
+            ahead = starts[min(max(wanted[min(query + 1, last), slot] - first, 0), size)]
+            for line in (0, LINE):
+                prefetch(columns, ahead + line)
+                prefetch(values, ahead + line)
         is_spread = False
         for slot in range(wanted.shape[1]):
             row = wanted[query, slot] - first
-            if 0 <= row < len(starts) - 1:
+            if 0 <= row < size:
                 if not is_spread:
                     for at in range(offsets[query], offsets[query + 1]):
                         dense[terms[at]] += weights[at]
+                        sieve[terms[at] & _SIEVE] = True
                     is_spread = True
                 total = np.float32(0)
                 for entry in range(np.uint32(starts[row]), np.uint32(starts[row + 1])):
-                    total += dense[np.uint32(columns[entry])] * values[entry]
+                    term = np.uint32(columns[entry])
+                    total += dense[term if sieve[term & _SIEVE] else spare] * values[entry]
                 products[query, slot] = total
         if is_spread:
             for at in range(offsets[query], offsets[query + 1]):
-                dense[terms[at]] = 0
+                dense[terms[at]], sieve[terms[at] & _SIEVE] = 0, False

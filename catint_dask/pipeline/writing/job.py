@@ -22,6 +22,7 @@ Part = Callable[[], pa.Table]
 
 # One task writes one Parquet file. Past this many parts, a folder of files lets tasks share that.
 PARTS_PER_FILE = 32
+_LEAST_FILES = 8
 
 _REPEATING = ["category", "source_category", "category_id", "status", "origin", "rank"]
 
@@ -56,7 +57,8 @@ def first_rows(catalog: Catalog) -> list[int]:
 
 
 def write_parquet(run: Run, job: Job, name: str, parts: Sequence[Part]) -> Checksums:
-    size = math.ceil(len(parts) / math.ceil(len(parts) / PARTS_PER_FILE))
+    count = math.ceil(len(parts) / PARTS_PER_FILE)
+    size = math.ceil(len(parts) / (count if count == 1 else max(count, _LEAST_FILES)))
     groups = [parts[at : at + size] for at in range(0, len(parts), size)]
     names = [f"{name}/part-{number:05}.parquet" for number in range(len(groups))]
     files = dict(zip(names if len(groups) > 1 else [name], groups, strict=True))

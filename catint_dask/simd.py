@@ -1,4 +1,4 @@
-"""Vector arithmetic on rows of weights, which are too short for LLVM's own vectoriser.
+"""What kernels need and Numba does not give: prefetching, and vectors over short rows.
 
 A full row is covered by the widest vectors that fit in it; the last overlaps the one before.
 The loop over rows is innermost, so that the vector which all rows share stays in a register.
@@ -21,6 +21,7 @@ _FLOATS = types.float32[::1]
 _SIGNATURE = types.void(_FLOATS, _FLOATS, types.int32[::1], _FLOATS, types.int64)
 _FUSED = ("contract",)
 RUN = 32
+LINE = 16  # four-byte numbers in a line of the cache
 
 
 def _repeat(builder: Any, value: Any, lanes: int) -> Any:

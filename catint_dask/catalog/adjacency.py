@@ -45,8 +45,15 @@ def with_whole_paths(mentions: pa.Table, request: Request, name_column: str) -> 
             seen.add(key := parent)
             name, parent = known[key]
             names.append(name)
+        names = [*map(_own_name, names, names[1:]), names[-1]]
         # The mark in front keeps a slash from parting levels where all are at the top.
         return LEVELS + LEVELS.join(reversed(names))
 
     paths = strings([path_of(*row) if row[1] else None for row in rows])
     return mentions.set_column(mentions.column_names.index("path"), "path", paths)
+
+
+def _own_name(name: str, parent: str) -> str:
+    """Some tables give each category's whole path as its name."""
+    rest = name.removeprefix(parent).lstrip()
+    return rest[1:].lstrip() if name.startswith(parent) and rest[:1] == ">" else name

@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from catint_dask.catalog.identity import MAYBE_NO_ID, normalise_urls
 
-_WORD = re.compile(r"\w+")
+# In Thai, Japanese and Chinese, which have no spaces, each character counts as a word.
+_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u9fff]|[^\W\u0e00-\u0e7f\u3040-\u9fff]+")
 
 
 class _Row(NamedTuple):
@@ -39,7 +40,9 @@ def _are_different(one: _Row, other: _Row) -> bool:
     if one.title.casefold() == other.title.casefold() or (one.url and one.url == other.url):
         return False
     if one.text != other.text or (one.url and other.url):
-        return one.category == other.category or _are_unrelated(one, other)
+        words = _words(one.title), _words(other.title)
+        are_variants = 2 * len(words[0] & words[1]) > min(map(len, words))
+        return (one.category == other.category and not are_variants) or _are_unrelated(one, other)
     return not one.text and _are_unrelated(one, other)
 
 

@@ -34,6 +34,10 @@ _TOP_LEVELS = ("category", "maincategory", "topcategory", "parentcategory")
 _NODE_IDS = ("id", "categoryid", "catid", "termid", "entityid")
 _NODE_NAMES = ("name", "categoryname")
 _PARENT_IDS = ("parentid", "parentcategoryid", "parent")
+_ABOUT_NODES = re.compile(
+    r"(category)?description|slug|path|level|depth|position|lft|rgt|\w*(order|count|active)"
+    r"|(created|updated)(at)?|image|url(key|path)?"
+)
 
 
 @dataclass(frozen=True)
@@ -96,7 +100,8 @@ def choose_columns(names: Sequence[str], request: Request, catalog: str) -> Colu
         category_description=one("category_description"),
         status="status" if {"origin", "status"} <= set(names) else None,
     )
-    if not _named(options) and (adjacency := _adjacency_list(by_key, columns)):
+    adjacency = _adjacency_list(by_key, columns, request.side)
+    if adjacency and taken <= {column_key(options.category or "")}:
         return adjacency
     if not category and (request.side == "destination" or not columns.has_documents):
         raise CatintError(
@@ -164,12 +169,14 @@ def _level_columns(by_key: dict[str, str], paths: tuple[str, ...]) -> tuple[str,
     return paths
 
 
-def _adjacency_list(by_key: dict[str, str], usual: Columns) -> Columns | None:
+def _adjacency_list(by_key: dict[str, str], usual: Columns, side: str) -> Columns | None:
     """Categories that name their parents, unless a column shows products with variants."""
     key, name, parent = (
         next((by_key[key] for key in keys if key in by_key), None)
         for keys in (_NODE_IDS, _NODE_NAMES, _PARENT_IDS)
     )
+    if not name and key and column_key(key) in _KEYS["category_id"]:
+        name = by_key.get("category")
     if not (key and name and parent):
         return None
     # Magento's `path` is of ids, not names.
@@ -180,7 +187,12 @@ def _adjacency_list(by_key: dict[str, str], usual: Columns) -> Columns | None:
         "price" in own or (own in (*_KEYS["id"], *_KEYS["category_id"]) and column != key)
         for own, column in by_key.items()
     )
-    if of_products or not no_paths:
+    # A source's documents need no category, so there any unusual column shows documents.
+    unusual = any(
+        column not in (key, name, parent) and not _ABOUT_NODES.fullmatch(own)
+        for own, column in by_key.items()
+    )
+    if of_products or not no_paths or (unusual and side == "source"):
         return None
     description = usual.category_description or by_key.get("description")
     return Columns((name,), category_id=key, category_description=description, parent=parent)

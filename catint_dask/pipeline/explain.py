@@ -80,7 +80,9 @@ def _find(run: Run, source: Catalog, id: str) -> tuple[int, int]:
         for part, row in enumerate(run.map(partial(_row_of, source, spelling), source.parts)):
             if row >= 0:
                 return part, row
-    raise CatintError(f"The source has no document with the id {id!r}. filed.csv lists the ids.")
+    raise CatintError(
+        f"The source has no document with the id {id!r}. placements.parquet lists the ids."
+    )
 
 
 def _row_of(source: Catalog, id: str, part: int) -> int:

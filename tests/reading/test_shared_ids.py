@@ -33,6 +33,7 @@ def test_ids_that_only_look_like_placeholders_stay(read, save):
         ("B,Saw of steel,Cuts wood,", 1),
         ("A,Steel saw XL,Sharp,", 1),
         ("A,Steel saw,Cuts wood,", 1),
+        ("A,Steel saw XL,Sharp and long,", 1),
         ("B,Tent,Sleeps two,https://www.a.example/saw/", 1),
         ("A,,Blue,http://a.example/saw?blue", 1),
     ],
@@ -46,6 +47,13 @@ def test_clearly_different_records_with_one_id_are_kept_apart(read, save, second
 def test_titles_alone_differ_clearly_if_they_share_no_word(read, save):
     found = read(save("a.csv", "id,category,title\n1,A,Saw\n1,A,Tent\n2,A,Cap S\n2,A,Cap M\n"))
     assert sorted(title for title, *_ in found.documents.values()) == ["Cap S", "Saw", "Tent"]
+
+
+def test_a_reworded_title_with_no_spaces_is_the_same_document(read, save):
+    rows = "1,A,不锈钢电热水壶,烧水,\n1,B,不锈钢电热水壶1.5升,自动断电,\n"
+    rows += "2,A,帐篷,露营,\n2,B,锯,木工,\n"
+    found = read(save("a.csv", HEADER + rows))
+    assert "1" in found.documents and len(found.documents) == 3
 
 
 def test_the_ids_of_a_merged_catalog_are_trusted(read, save):

@@ -49,6 +49,14 @@ def test_an_adjacency_list_is_a_taxonomy(read, save, header, side):
     assert ("--source-title" in found.problems) == (side == "source")
 
 
+@pytest.mark.parametrize("options", [{}, {"category": "category"}])
+@pytest.mark.parametrize("names", [("Bits", "Bits"), ("Tools > Bits", "Food>Bits")])
+def test_parents_beside_a_category_column_are_followed(read, save, names, options):
+    rows = "category_id,category,parent_id\n1,Tools,\n2,{},1\n3,Food,\n4,{},3\n".format(*names)
+    found = category_ids(read(save("a.csv", rows), **options))
+    assert found == {"Tools": "1", "Tools > Bits": "2", "Food": "3", "Food > Bits": "4"}
+
+
 def test_a_parent_may_be_in_another_file_and_have_the_id_0(read, save, monkeypatch):
     monkeypatch.setattr("catint_dask.pipeline.reading.inputs._FILES_PER_TASK", 1)
     header = "entity_id,parent_id,path,name\n"
@@ -74,7 +82,11 @@ def test_a_broken_adjacency_list_is_refused(read, save, rows, message):
 
 
 @pytest.mark.parametrize(
-    ("other", "options"), [("category", {}), ("sku", {}), ("price", {}), ("x", {"title": "name"})]
+    ("other", "options"),
+    [
+        *((name, {}) for name in ("category", "sku", "price", "brand", "content")),
+        ("slug", {"title": "name"}),
+    ],
 )
 def test_products_with_parents_stay_documents(read, save, other, options):
     path = save("a.csv", f"id,name,parent_id,{other}\n1,Cap,,5\n2,Cap S,1,5\n")

@@ -9,6 +9,8 @@ from statistics import median
 
 from measure import accuracy, integrate, measure, save
 
+from catint_dask.evaluation.scaling import PROJECTED_WORKERS, project
+
 
 def run(folder: Path, workers: int) -> dict:
     with tempfile.TemporaryDirectory() as scratch:
@@ -45,6 +47,8 @@ def main() -> None:
         large = run(args.large, 2)
         growth = large["seconds"] / median(two["seconds"] for _, two in rounds)
         print(f"The large pair takes {growth:.1f} times as long as the small one.")
+        for workers in PROJECTED_WORKERS:
+            print("Projected, not measured:", project(large, workers))
         results |= {"large": large, "growth": growth}
     save(args.json, results)
 

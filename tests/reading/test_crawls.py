@@ -13,6 +13,7 @@ from warcio.warcwriter import WARCWriter
 from catint_dask.errors import CatintError
 
 HTML = {"Content-Type": "text/html"}
+CLOSING = {"Connection": "close"}  # or wget may send its next request as the socket closes
 SITE = {
     "/plain": (200, HTML, b"<title>Plain</title><p>Ordinary words"),
     "/moved": (301, {"Location": "/again"}, b"Moved"),
@@ -49,7 +50,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         status, headers, body = SITE.get(self.path, SITE["/gone"])
         self.send_response(status)
-        for name, value in {**headers, "Content-Length": len(body)}.items():
+        for name, value in {**headers, "Content-Length": len(body), **CLOSING}.items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)

@@ -64,6 +64,12 @@ class Beam(Packed):
         categories = self.entries[document, slot] >> 1
         return from_pairs(rows[document], categories, self.probabilities[document, slot], shape)
 
+    def rested(self, below: Iterable[csr_array], categories: int) -> Rested:
+        """The likeliest of its own ends and of those that `Descent.finish` found for it."""
+        size, width = self.entries.shape
+        found = sum(below, self.at_rest(np.arange(size), (size, categories)))
+        return Rested(prune(found, width), self.turned_away)
+
 
 class Descent:
     """Leads beams past classifiers, to the categories that are `allowed`.
@@ -97,12 +103,6 @@ class Descent:
         places = np.concatenate([own + start for own, start in zip(rows, starts, strict=False)])
         found = joined.at_rest(places, (starts[-1], self._categories))
         return [found[start:stop] for start, stop in pairwise(starts)]
-
-    def join(self, beam: Beam, below: Iterable[csr_array]) -> Rested:
-        """The likeliest of the beam's own ends and of those that `finish` found for it."""
-        size, width = beam.entries.shape
-        found = sum(below, beam.at_rest(np.arange(size), (size, self._categories)))
-        return Rested(prune(found, width), beam.turned_away)
 
 
 @kernel

@@ -75,7 +75,7 @@ def _descend_section(job: Job, section: Sequence[int], beams: list[Beam]) -> lis
 
 
 def _likeliest(job: Job, beam: Beam, found: list[csr_array]) -> Rested:
-    return _descent(job).join(beam, found)
+    return beam.rested(found, len(job.model.catalog.tree()))
 
 
 def _queries(batch: Batch, kind: str) -> csr_array:

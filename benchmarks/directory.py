@@ -20,6 +20,7 @@ def run(folder: Path, workers: int) -> dict:
             sys.exit(f"{result['stderr']}\n{result['outcome']}")
         result["accuracy"] = accuracy(folder, out)
         result["stages"] = json.loads((out / "run.json").read_text())["stages"]
+        result["trace"] = json.loads((out / ".catint/trace.json").read_text())
         result["disk"] = sum(file.stat().st_size for file in out.rglob("*") if file.is_file())
     print(
         f"{folder.name}, --workers {workers}: {result['seconds']:.1f} s, "

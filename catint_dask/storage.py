@@ -70,21 +70,21 @@ class Folder:
                 with Path(spool.name).open("wb") as file:
                     yield file
                 system.put_file(spool.name, path)  # an object store shows it only when whole
-                count(Traffic(written=Path(spool.name).stat().st_size))
+                count(Traffic(written=Path(spool.name).stat().st_size, requests=1))
             return
         draft = Path(f"{path}.{uuid.uuid4().hex}.draft")
         draft.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as file:
                 yield file
-            count(Traffic(written=draft.stat().st_size))
+            count(Traffic(written=draft.stat().st_size, requests=1))
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
 
-    def write_json(self, name: str, value: Any) -> None:
+    def write_json(self, name: str, value: Any, indent: int | None = 2) -> None:
         with self.create(name) as file:
-            file.write(json.dumps(value, indent=2).encode())
+            file.write(json.dumps(value, indent=indent).encode())
 
     def read_json(self, name: str) -> Any:
         system, path = self.locate(name)
@@ -164,7 +164,7 @@ def _read_ranges(
     """A range of bytes from each file. An object store is asked for all of them at once."""
     size = sum(stop - start for start, stop in ranges)
     local = isinstance(system, LocalFileSystem)
-    count(Traffic(read=size, pieces=size, downloaded=0 if local else size))
+    count(Traffic(read=size, pieces=size, downloaded=0 if local else size, requests=1))
     if not local:
         starts, stops = [start for start, _ in ranges], [stop for _, stop in ranges]
         return list(map(pa.py_buffer, system.cat_ranges(paths, starts, stops, on_error="raise")))

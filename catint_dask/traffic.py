@@ -12,6 +12,7 @@ class Traffic:
     read: int = 0  # a mapped file counts in full each time that it is opened
     downloaded: int = 0  # the part of `read` that came over the network
     pieces: int = 0  # the part of `read` that was not whole files
+    requests: int = 0  # round trips for what was written or read in pieces
     files: dict[str, int] = field(default_factory=dict)  # the size of each file read whole
 
     def add(self, other: "Traffic") -> None:
@@ -19,6 +20,7 @@ class Traffic:
         self.read += other.read
         self.downloaded += other.downloaded
         self.pieces += other.pieces
+        self.requests += other.requests
         self.files.update(other.files)
 
 
@@ -37,3 +39,11 @@ def counting(traffic: Traffic) -> Iterator[Traffic]:
 def count(moved: Traffic) -> None:
     if (traffic := _current.get()) is not None:
         traffic.add(moved)
+
+
+def drain() -> Traffic:
+    """What has been counted since the last call."""
+    traffic = _current.get() or Traffic()
+    counted = Traffic(**vars(traffic))
+    vars(traffic).update(vars(Traffic()))
+    return counted

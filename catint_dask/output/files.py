@@ -11,6 +11,7 @@ from typing import IO, Any
 from fsspec.implementations.local import LocalFileSystem
 
 from catint_dask.storage import Folder
+from catint_dask.traffic import Traffic, count
 
 _BLOCK = 1 << 20
 
@@ -41,6 +42,7 @@ def checksum(folder: Folder, *names: str, copy_to: IO[bytes] | None = None) -> s
                 size, crc = size + len(block), zlib.crc32(block, crc)
                 if copy_to:
                     copy_to.write(block)
+    count(Traffic(read=size, pieces=size, requests=len(names)))
     return f"{size}-{crc:08x}"
 
 

@@ -12,13 +12,14 @@ import dask.system
 from catint_dask.errors import CatintError
 from catint_dask.evaluation import scaling
 from catint_dask.madeup.directories import MIN_ENTRIES, write_pair
-from catint_dask.output.out_folder import claim, reach
+from catint_dask.output.out_folder import WORK, claim, reach
 from catint_dask.output.scaling_plots import plot_scaling, plot_stages
 from catint_dask.pipeline.cluster import Where, open_run
 from catint_dask.pipeline.integrate import integrate
 from catint_dask.pipeline.progress import open_progress
 from catint_dask.pipeline.remote import using_only
 from catint_dask.pipeline.study.evaluate import publish
+from catint_dask.pipeline.trace import TRACE
 from catint_dask.pipeline.versions import versions
 from catint_dask.storage import Folder
 
@@ -88,7 +89,7 @@ def bench(
             "client_cores": dask.system.CPU_COUNT,
             "repeats": repeats,
             **scaling.summarise([runs[point] for point in strong], [runs[point] for point in weak]),
-            "runs": list(runs.values()),
+            "runs": [{key: run[key] for key in run if key != "trace"} for run in runs.values()],
         }
         pictures = plot_scaling(result), plot_stages(result)
         publish(folder, result, dict(zip(PLOTS, pictures, strict=True)))
@@ -112,6 +113,7 @@ class _Trials:
             start = time.perf_counter()
             record = integrate(*files, out.url, **options).record
             seconds = time.perf_counter() - start
+        trace = (out / WORK).read_json(TRACE)
         out.remove()
         stages = record["stages"]
         return {
@@ -122,4 +124,5 @@ class _Trials:
             "bytes_moved": sum(map(scaling.bytes_moved, stages)),
             "peak_memory": max(stage["peak_memory"] for stage in stages),
             "stages": stages,
+            "trace": trace,
         }

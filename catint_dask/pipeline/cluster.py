@@ -15,6 +15,7 @@ from catint_dask.pipeline.engine import ClusterError, Engine, open_threads
 from catint_dask.pipeline.progress import Progress, open_progress
 from catint_dask.pipeline.run import Run
 from catint_dask.storage import Folder
+from catint_dask.traffic import Traffic, counting
 
 MAX_LOCAL_WORKERS = 512
 
@@ -62,6 +63,7 @@ def open_run(
             # BLAS splits its sums by thread, so its results would vary with the machine.
             threadpool_limits(1, "blas"),
             _open_engine(work, where, display) as engine,
+            counting(Traffic()),
         ):
             for location in inputs:
                 if isinstance(location, str | Path):

@@ -9,6 +9,7 @@ from typing import Any, Unpack
 from catint_dask import config
 from catint_dask.options import JobOptions
 from catint_dask.output.files import checksum
+from catint_dask.output.out_folder import WORK
 from catint_dask.output.saved_model import settings_for
 from catint_dask.pipeline.deciding import (
     CORRECTIONS,
@@ -30,6 +31,7 @@ from catint_dask.pipeline.session import (
     without_credentials,
 )
 from catint_dask.pipeline.stored import Catalog
+from catint_dask.pipeline.trace import TRACE
 from catint_dask.pipeline.train import SavedModel
 from catint_dask.pipeline.versions import versions
 from catint_dask.pipeline.writing import Job, write_result
@@ -132,6 +134,7 @@ def integrate(
         checksums = {CORRECTIONS: checksum(folder.draft, CORRECTIONS), **written.checksums}
         record = folder.publish(without_credentials(record), checksums)
         folder.keep_only({stage["key"] for stage in run.stages if "key" in stage})
+        (folder.folder / WORK).write_json(TRACE, run.trace.record(), indent=None)
 
     return Result(
         out=folder.folder.url,

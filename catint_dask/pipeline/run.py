@@ -23,9 +23,10 @@ from catint_dask.pipeline.compiling import NOTICE, on_compiling
 from catint_dask.pipeline.engine import Engine, Graph, Stopped
 from catint_dask.pipeline.meter import Meter, Metered, Report, watching_memory
 from catint_dask.pipeline.progress import Progress
+from catint_dask.pipeline.trace import Mark, Trace
 from catint_dask.pipeline.versions import code_digest
 from catint_dask.storage import Folder
-from catint_dask.traffic import Traffic, counting
+from catint_dask.traffic import Traffic, counting, drain
 
 Facts = dict[str, Any]
 _Result = TypeVar("_Result")
@@ -50,14 +51,14 @@ class Run:
         self.engine = engine
         self.progress = progress
         self.stages: list[Facts] = []  # what each stage cost, in the order that they ended
+        self.trace = Trace()
         self._stop = threading.Event()
         self._seal = uuid.uuid4().hex
         self._building: dict[str, threading.Lock] = {}
-        self._finished: dict[str, Stage] = {}
+        self._finished: dict[str, tuple[Stage, Mark]] = {}
         self._graph_numbers = itertools.count()
-        self._meters: dict[int, Meter] = {}  # for each graph being computed
+        self._computing: dict[int, tuple[Meter, list[Report]]] = {}  # by graph
         self._said_compiling = threading.Lock()
-        self._start = time.perf_counter()
         self._send = engine.sender(self._receive)
 
     def stage(self, name: str, inputs: Any, build: Callable[[Folder], Facts]) -> Stage:
@@ -76,27 +77,34 @@ class Run:
                         folder.remove()
                         folder.write_json("done.json", build(folder))
                     facts = folder.read_json("done.json")
-                self._finished[key] = Stage(folder.sealed(self._seal), key, facts)
-            return self._finished[key]
+                self._finished[key] = (
+                    Stage(folder.sealed(self._seal), key, facts),
+                    self.trace.mark(),
+                )
+            stage, mark = self._finished[key]
+        self.trace.follow([mark])
+        return stage
 
     @contextmanager
     def step(self, name: str) -> Iterator[Facts]:
         """Show and measure a piece of work. Unlike a stage, it keeps nothing for a later run."""
         meter, start = Meter(name), time.perf_counter()
-        entry: Facts = {"started": round(start - self._start, 4), "resumed": False}
+        entry: Facts = {"started": round(self.trace.now(), 4), "resumed": False}
         self.progress.update(meter)
+        self._count_client()
         with self._current_meter().waiting():
             token = _meter.set(meter)
             try:
                 with (
-                    counting(Traffic()) as traffic,
+                    counting(Traffic()),
                     watching_memory() as peak,
                     on_compiling(self._say_compiling),
                 ):
                     yield entry
+                    self._count_client()
             finally:
                 _meter.reset(token)
-        summary = meter.summary(time.perf_counter() - start, peak.resident, traffic) | entry
+        summary = meter.summary(time.perf_counter() - start, peak.resident) | entry
         self.stages.append(summary)
         self.progress.finish(meter, summary)
 
@@ -129,8 +137,10 @@ class Run:
 
         Their tasks share the run's cores. If one job fails the whole run stops, with its error.
         """
+        self._count_client()
+        contexts = [copy_context() for _ in jobs]
         with self._current_meter().waiting(), ThreadPoolExecutor(len(jobs) or 1) as pool:
-            futures = [pool.submit(copy_context().run, job) for job in jobs]
+            futures = [pool.submit(own.run, job) for own, job in zip(contexts, jobs, strict=True)]
             try:
                 wait(futures, return_when=FIRST_EXCEPTION)
             finally:
@@ -139,10 +149,16 @@ class Run:
         for future in futures:
             if (error := future.exception()) and not isinstance(error, Stopped):
                 raise error
+        self.trace.follow(map(self.trace.mark, contexts))
         return [future.result() for future in futures]
 
     def _current_meter(self) -> Meter:
         return _meter.get() or Meter("")
+
+    def _count_client(self) -> None:
+        meter, traffic = self._current_meter(), drain()
+        meter.add_client(traffic)
+        self.trace.add_client(meter.name, traffic)
 
     def _get(self, expression: Any, keys: list[Any]) -> Any:
         return self.get(convert_legacy_graph(dict(expression.__dask_graph__())), keys)
@@ -158,25 +174,24 @@ class Run:
             if type(t) is Task
         }
         meter.expect(len(tasks))
-        self._meters[number] = meter
+        self._count_client()
+        reports: list[Report] = []
+        self._computing[number] = meter, reports
         try:
             with meter.waiting():
                 results = self.engine.get(graph | tasks, keys, self._stop)
         finally:
-            del self._meters[number]
-        needs = {
-            places[key]: [
-                places[other] for other in getattr(node, "dependencies", ()) if other in places
-            ]
-            for key, node in graph.items()
-        }
-        meter.end_graph(number, needs)
+            del self._computing[number]
+        names = list(graph)
+        self.trace.add_graph(meter.name, graph, {names[each["task"]]: each for each in reports})
         return results
 
     def _receive(self, report: Report) -> None:
         if "compiling" in report:
             self._say_compiling()
-        elif meter := self._meters.get(report["graph"]):
+        elif computing := self._computing.get(report["graph"]):
+            meter, reports = computing
+            reports.append(report | {"received": self.trace.now()})
             meter.add(report)
             if meter.name:
                 self.progress.update(meter)

@@ -52,6 +52,7 @@ class Replay:
         self._files: list[set[int]] = [set() for _ in self._free]
         self._copies: list[dict[int, float]] = [{} for _ in steps]  # who has a result, since when
         self._scheduler = 0.0
+        self._sent: dict[int, float] = {}  # when each task could leave the scheduler
         self.ends = [0.0] * len(steps)
         self.costs: list[dict[str, float]] = [{} for _ in steps]
         self.fetched_bytes = 0  # of whole files, by all workers
@@ -91,6 +92,7 @@ class Replay:
             if coming and (not ready or coming[0][0] <= idle_at):
                 now, number = heapq.heappop(coming)
                 if steps[number].task:
+                    self._schedule(number, now)
                     heapq.heappush(ready, (steps[number].started, number))
                     continue
             else:
@@ -101,16 +103,17 @@ class Replay:
                 if not lacking[follower]:
                     heapq.heappush(coming, (self._ready_at(follower), follower))
 
+    def _schedule(self, number: int, now: float) -> None:
+        self._scheduler = max(self._scheduler, now) + self._network.seconds_per_task
+        self._sent[number] = max(self._scheduler, now + self._network.seconds_per_wait)
+
     def _ready_at(self, number: int) -> float:
         return max((self.ends[need] for need in self._steps[number].needs), default=0.0)
 
     def _run(self, number: int, now: float) -> None:
-        step, network, ready = self._steps[number], self._network, self._ready_at(number)
-        process, sent = self._client, ready
-        if step.task:
-            self._scheduler = max(self._scheduler, ready) + network.seconds_per_task
-            sent = max(self._scheduler, ready + network.seconds_per_wait)
-            process = self._choose(step, max(now, sent))
+        step, ready = self._steps[number], self._ready_at(number)
+        sent = self._sent.get(number, ready)
+        process = self._choose(step, max(now, sent)) if step.task else self._client
         start = max(sent, self._free[process])
         end = self._fetch(step, process, start) + step.seconds
         self._free[process] = self.ends[number] = self._copies[number][process] = end

@@ -1,97 +1,135 @@
-"""The graph that fits one large category: each pass is a reduction over chunks of its rows."""
+"""The graph that fits one large category.
 
+In each pass every chunk of rows gets the weights from the slices, and sends each slice its part of
+the expectations. So no worker takes in all the chunks' sums, or holds all the solver's state.
+"""
+
+import math
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from catint_dask.arrays import Array
+from catint_dask.arrays import Array, offsets_of
 from catint_dask.maxent import chunks, iis
+from catint_dask.maxent.chunks import Chunk, Expected, Slice
 from catint_dask.maxent.classifiers import Classifier, Classifiers
 from catint_dask.maxent.plan import Shard
 from catint_dask.maxent.problem import Problem
 from catint_dask.pipeline.lesson import Lesson
-from catint_dask.pipeline.tasks import reduce_tree, task
+from catint_dask.pipeline.tasks import Call, task
 from catint_dask.storage import Folder
 
 # The solver's state is saved after this many passes, so a lost worker replays no more.
 _PASSES_PER_ROUND = 20
-_CHUNKS_PER_SUM = 8
+# Each pair of a chunk and a slice costs a task in each pass.
+_CHUNKS_PER_SLICE = 3
+_MOST_SLICES = 8
 
 
-def chunked_round(lesson: Lesson, shard: Shard, folder: Folder, number: int, round_: int) -> Any:
-    """Some passes over a large category. Those after the fit has ended cost nothing."""
-    bounds = np.linspace(shard.start, shard.stop, shard.chunks + 1).astype(int).tolist()
-    problems = [task(_load_chunk, lesson, shard, *span) for span in pairwise(bounds)]
-    observed = [task(chunks.observed_in, problem) for problem in problems]
-    layout = task(
-        chunks.shared_layout, reduce_tree(chunks.merge_observed, observed), lesson.exclusive
-    )
-    places = [task(chunks.places_of, problem, layout) for problem in problems]
-    pieces = [
-        task(chunks.chunk_of, p, layout, own) for p, own in zip(problems, places, strict=True)
-    ]
-    states = folder / "states"
-    state = task(_resume, layout, states, f"{number}-{round_}" if round_ else None)
-    size = task(_size, layout)
+def chunked_round(lesson: Lesson, shard: Shard, folder: Folder, number: int, round_: int) -> Call:
+    """Some passes over a large category. Those after the fit has ended do no work."""
+    count = min(math.ceil(shard.chunks / _CHUNKS_PER_SLICE), _MOST_SLICES)
+    pieces, slices = _lay_out(lesson, shard, count)
+    homes = [folder / f"states/{number}-{at}" for at in range(count)]
+    states = [task(_resume, *each, round_) for each in zip(slices, homes, strict=True)]
     for _ in range(min(_PASSES_PER_ROUND, lesson.settings.max_passes - round_ * _PASSES_PER_ROUND)):
-        weights = task(_trial, state)
-        passes = [
-            task(iis_pass, piece, own, weights, lesson.exclusive)
-            for piece, own in zip(pieces, places, strict=True)
-        ]
-        groups = [slice(at, at + _CHUNKS_PER_SUM) for at in range(0, len(passes), _CHUNKS_PER_SUM)]
-        sums = [task(_iis_sum, size, places[group], passes[group]) for group in groups]
-        state = task(_iis_step, state, layout, sums, lesson.rule)
-    return task(_end_round, lesson, shard, layout, state, folder, number, round_)
+        states = _pass(lesson, pieces, slices, states)
+    ends = [task(_end_slice, *each, round_) for each in zip(slices, states, homes, strict=True)]
+    return task(_end_round, lesson, shard, ends, folder, number)
 
 
-def _load_chunk(lesson: Lesson, shard: Shard, start: int, stop: int) -> Problem:
-    return lesson.gatherer(start, stop).problem(*next(lesson.deciders(shard)))
+def _lay_out(lesson: Lesson, shard: Shard, count: int) -> tuple[list[Call], list[Call]]:
+    """The chunks, and `count` slices."""
+    bounds = np.linspace(shard.start, shard.stop, shard.chunks + 1).astype(int).tolist()
+    problems = [task(_load_chunk, lesson, shard, count, *span) for span in pairwise(bounds)]
+    slices = []
+    for at in range(count):
+        observed = [task(chunks.observed_in, problem, count, at) for problem in problems]
+        slices.append(task(chunks.slice_of, observed, lesson.exclusive, at))
+    pieces = [
+        task(chunks.chunk_of, problem, [task(chunks.share_in, each, at) for each in slices])
+        for at, problem in enumerate(problems)
+    ]
+    return pieces, slices
 
 
-def _resume(layout: chunks.Layout, states: Folder, name: str | None) -> iis.State:
-    return iis.State(**states.read_arrays(name)) if name else iis.State.start(len(layout.sums))
+def _pass(lesson: Lesson, pieces: list[Call], slices: list[Call], states: list[Call]) -> list[Call]:
+    weights = [task(_trial, state) for state in states]
+    passes = [task(iis_pass, piece, weights, lesson.exclusive) for piece in pieces]
+    sums = [
+        task(_iis_sum, slice_, [task(_iis_part, each, at) for each in passes])
+        for at, slice_ in enumerate(slices)
+    ]
+    own = list(zip(slices, states, sums, strict=True))
+    surveys = [task(_iis_survey, *each, lesson.rule) for each in own]
+    return [task(_iis_step, *each, surveys, lesson.rule) for each in own]
 
 
-def _size(layout: chunks.Layout) -> int:
-    return len(layout.sums)
+def _load_chunk(lesson: Lesson, shard: Shard, slices: int, start: int, stop: int) -> Problem:
+    problem = lesson.gatherer(start, stop).problem(*next(lesson.deciders(shard)))
+    return chunks.by_slice(problem, slices)
+
+
+def _resume(slice_: Slice, home: Folder, round_: int) -> iis.State:
+    if round_:
+        return iis.State(**home.read_arrays(str(round_)))
+    return iis.State.start(len(slice_.sums))
 
 
 def _trial(state: iis.State) -> Array | None:
     return state.trial.copy() if state.status == iis.RUNNING else None
 
 
-def iis_pass(chunk: chunks.Chunk, places: Array, weights: Array | None, exclusive: bool) -> Any:
-    return None if weights is None else chunks.expect_chunk(chunk, places, weights, exclusive)
+def iis_pass(chunk: Chunk, weights: list[Any], exclusive: bool) -> list[Expected] | None:
+    return None if weights[0] is None else chunks.expect_chunk(chunk, weights, exclusive)
 
 
-def _iis_sum(size: int, places: list[Array], passes: list[Any]) -> Any:
-    return passes[0] and chunks.spread_passes(size, places, passes)
+def _iis_part(passed: list[Expected] | None, at: int) -> Expected | None:
+    return passed[at] if passed else None
+
+
+def _iis_sum(slice_: Slice, parts: list[Any]) -> Expected | None:
+    return chunks.expect_slice(slice_, parts) if parts[0] else None
+
+
+def _iis_survey(
+    slice_: Slice, state: iis.State, summed: Expected | None, rule: iis.Rule
+) -> Array | None:
+    return iis.survey(state, _target(slice_, rule), summed[0]) if summed else None
 
 
 def _iis_step(
-    state: iis.State, layout: chunks.Layout, sums: list[Any], rule: iis.Rule
+    slice_: Slice, state: iis.State, summed: Expected | None, surveys: list[Any], rule: iis.Rule
 ) -> iis.State:
-    if state.status != iis.RUNNING:
+    if not summed:
         return state
-    return iis.advanced(state, layout.observed, layout.sums, *chunks.sum_passes(sums), rule)
+    (expected, log_z), surveyed = summed, np.sum(surveys, axis=0)
+    return iis.advanced(state, _target(slice_, rule), expected, surveyed, log_z, rule)
+
+
+def _target(slice_: Slice, rule: iis.Rule) -> iis.Target:
+    return iis.Target.of(slice_.observed[2], slice_.sums, slice_.outcomes, rule)
+
+
+def _end_slice(slice_: Slice, state: iis.State, home: Folder, round_: int) -> Any:
+    """Its terms, their rows' lengths, slots and weights, and how the fit ended, if it has."""
+    if state.status == iis.RUNNING:
+        return home.write_arrays(str(round_ + 1), state._asdict())
+    offsets, slots, _ = slice_.observed
+    ending = state.passes, state.status == iis.STOPPED_SHORT
+    return slice_.terms, np.diff(offsets), slots, state.best, ending
 
 
 def _end_round(
-    lesson: Lesson,
-    shard: Shard,
-    layout: chunks.Layout,
-    state: iis.State,
-    folder: Folder,
-    number: int,
-    round_: int,
+    lesson: Lesson, shard: Shard, ends: list[Any], folder: Folder, number: int
 ) -> Array | None:
-    if state.status == iis.RUNNING:
-        (folder / "states").write_arrays(f"{number}-{round_ + 1}", state._asdict())
+    if ends[0] is None:
         return None
+    *columns, endings = zip(*ends, strict=True)
+    terms, lengths, slots, weights = map(np.concatenate, columns)
     category, _, outcomes = next(lesson.deciders(shard))
-    weights = (layout.observed[0], layout.observed[1], state.best)
-    classifier = Classifier(category, outcomes, layout.terms, weights)
-    folder.write_arrays(f"classifiers-{number}", Classifiers.of([classifier])._asdict())
-    return np.array([[category, state.passes, state.status == iis.STOPPED_SHORT]], np.int32)
+    rows = offsets_of(lengths).astype(np.int32), slots, weights
+    classifiers = Classifiers.of([Classifier(category, outcomes, terms, rows)])
+    folder.write_arrays(f"classifiers-{number}", classifiers._asdict())
+    return np.array([[category, *endings[0]]], np.int32)

@@ -4,8 +4,9 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import psutil
@@ -18,34 +19,60 @@ Report = dict[str, Any]
 _SAMPLE_SECONDS = 0.05
 
 
-@dataclass
+@dataclass(eq=False)
 class Peak:
     resident: int = 0
 
 
-@contextmanager
-def watching_memory() -> Iterator[Peak]:
+class _Watcher:
+    """One thread samples for all of a process's tasks, and ends once none is being watched."""
+
+    def __init__(self, pid: int) -> None:
+        self._process = psutil.Process(pid)
+        self.name = f"{pid}@{self._process.create_time()}"  # differs between hosts too
+        self._peaks: set[Peak] = set()
+        self._is_sampling = False
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def watching(self) -> Iterator[Peak]:
+        with self._lock:
+            self._peaks.add(peak := Peak())
+            if not self._is_sampling:
+                threading.Thread(target=self._keep_sampling, daemon=True).start()
+            self._is_sampling = True
+        try:
+            yield peak
+        finally:
+            with self._lock:
+                self._sample()
+                self._peaks.remove(peak)
+
+    def _keep_sampling(self) -> None:
+        while True:
+            time.sleep(_SAMPLE_SECONDS)
+            with self._lock:
+                if not self._peaks:
+                    self._is_sampling = False
+                    return
+                self._sample()
+
+    def _sample(self) -> None:
+        resident = self._process.memory_info().rss
+        for peak in self._peaks:
+            peak.resident = max(peak.resident, resident)
+
+
+_watcher_of = cache(_Watcher)  # by process id, as a forked process needs its own
+
+
+def watching_memory() -> AbstractContextManager[Peak]:
     """Sample this process's resident memory, which includes the mapped files that it touched."""
-    process, peak, done = psutil.Process(), Peak(), threading.Event()
-
-    def sample() -> None:
-        peak.resident = max(peak.resident, process.memory_info().rss)
-
-    def watch() -> None:
-        while not done.wait(_SAMPLE_SECONDS):
-            sample()
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield peak
-    finally:
-        done.set()
-        sample()
+    return _watcher_of(os.getpid()).watching()
 
 
 def this_process() -> str:
-    """A name that tells processes apart, on different hosts too."""
-    return f"{os.getpid()}@{psutil.Process().create_time()}"
+    return _watcher_of(os.getpid()).name
 
 
 @dataclass(frozen=True)

@@ -68,12 +68,15 @@ def test_a_pass_gives_the_objective_and_its_gradient(case):
 def test_plain_iis_never_lowers_the_penalised_likelihood(case):
     state, expected, values = iis.State.start(len(case.sums)), np.empty_like(case.sums), []
     rule = iis.Rule(VARIANCE, False, 99, 0.0)
+    target = iis.Target.of(case.observed[2], case.sums, case.y.shape[1], rule)
     for _ in range(15):
         values.append(case.objective(state.trial)[0])  # every step tried, not only those kept
         log_z = expect(
             case.problem.rows, (*case.observed[:2], state.trial), case.exclusive, expected
         )
-        state = iis.advanced(state, case.observed, case.sums, expected, log_z, rule)
+        state = iis.advanced(
+            state, target, expected, iis.survey(state, target, expected), log_z, rule
+        )
     assert (np.diff(values) > 0).all()
 
 

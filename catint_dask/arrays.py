@@ -95,3 +95,8 @@ def hash_strings(strings: pa.Array | pa.ChunkedArray) -> Array:
     hashes = np.empty(len(strings), np.uint64)
     _hash_each(*utf8(strings), hashes)
     return hashes
+
+
+def share_of(hashes: Array, shares: int) -> Array:
+    """Which of so many equal ranges each hash is in."""
+    return np.asarray(((hashes >> np.uint64(32)) * np.uint64(shares)) >> np.uint64(32))

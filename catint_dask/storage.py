@@ -104,7 +104,7 @@ class Folder:
         The file holds where each bucket starts, then each bucket as an Arrow stream of its own.
         """
         bucket = bucket.astype(np.min_scalar_type(buckets))  # small integers get a radix sort
-        grouped = table.take(np.argsort(bucket, kind="stable"))
+        grouped = table.take(np.argsort(bucket, kind="stable")) if buckets > 1 else table
         batch = pa.record_batch([whole(column) for column in grouped.columns], schema=table.schema)
         edges = offsets_of(np.bincount(bucket, minlength=buckets))
         starts = np.zeros(len(edges), "<i8")
@@ -124,6 +124,14 @@ class Folder:
         edges = _read_ranges(system, paths, [(8 * bucket, 8 * bucket + 16)] * len(paths))
         streams = _read_ranges(system, paths, [struct.unpack("<2q", pair) for pair in edges])
         return pa.Table.from_batches([next(pa.ipc.open_stream(stream)) for stream in streams])
+
+    def write_piece(self, name: str, table: pa.Table) -> None:
+        """A part of a table that one task will gather."""
+        self.write_buckets(name, table, np.zeros(len(table), np.uint8), 1)
+
+    def read_pieces(self, names: Iterable[str]) -> pa.Table:
+        """Unlike a loop over `read_table`, this asks an object store for them all at once."""
+        return self.read_bucket(names, 0)
 
     def write_arrays(self, name: str, arrays: Mapping[str, Array]) -> None:
         """One file: a line of JSON with each array's type and shape, then their aligned bytes."""

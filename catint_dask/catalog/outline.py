@@ -58,7 +58,7 @@ def annotate(tree: Tree, column: str, categories: Array, values: pa.Array) -> Tr
     annotated, first = np.unique(categories[given], return_index=True)
     row = np.full(len(tree), -1)
     row[annotated] = given[first]
-    merged = pc.coalesce(values.take(pa.array(row, mask=row < 0)), whole(tree.table[column]))
+    merged = pc.coalesce(values.take(pa.array(row, mask=row < 0)), whole(tree.columns[column]))
     return Tree(tree.table.set_column(tree.table.column_names.index(column), column, merged))
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,12 @@ from catint_dask.arrays import Array, whole
 ROOT = 0
 
 
+class Columns(Protocol):
+    """A table, or what stands for one and opens a column only when it is asked for."""
+
+    def __getitem__(self, name: str, /) -> pa.ChunkedArray: ...
+
+
 @dataclass(frozen=True)
 class Tree:
     """Category `c` and those below it are `c .. end[c] - 1`. Siblings are sorted by name.
@@ -18,7 +25,7 @@ class Tree:
     Category 0 is a nameless root above the top level. It holds no documents.
     """
 
-    table: pa.Table
+    columns: Columns
 
     SCHEMA = pa.schema(
         {
@@ -34,23 +41,27 @@ class Tree:
     )
 
     def __len__(self) -> int:
-        return len(self.table)
+        return len(self.columns["parent"])
+
+    @property
+    def table(self) -> pa.Table:
+        return pa.table([self.columns[name] for name in self.SCHEMA.names], schema=self.SCHEMA)
 
     @cached_property
     def parent(self) -> Array:
-        return np.array(self.table["parent"].to_numpy())
+        return np.array(self.columns["parent"].to_numpy())
 
     @cached_property
     def end(self) -> Array:
-        return np.array(self.table["end"].to_numpy())
+        return np.array(self.columns["end"].to_numpy())
 
     @cached_property
     def depth(self) -> Array:
-        return np.array(self.table["depth"].to_numpy())
+        return np.array(self.columns["depth"].to_numpy())
 
     @cached_property
     def documents(self) -> Array:
-        return np.array(self.table["documents"].to_numpy())
+        return np.array(self.columns["documents"].to_numpy())
 
     @cached_property
     def top(self) -> Array:
@@ -60,11 +71,11 @@ class Tree:
 
     @property
     def names(self) -> pa.Array:
-        return whole(self.table["name"])
+        return whole(self.columns["name"])
 
     @property
     def paths(self) -> pa.Array:
-        return whole(self.table["path"])
+        return whole(self.columns["path"])
 
     @property
     def is_leaf(self) -> Array:

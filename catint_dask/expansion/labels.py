@@ -12,7 +12,7 @@ from catint_dask.matrices import from_pairs, reciprocal, row_norms, scale_rows, 
 
 def thesaurus_texts(tree: Tree) -> pa.Array:
     """Each category's description, or its name where it has none."""
-    return whole(pc.coalesce(tree.table["description"], tree.table["name"]))
+    return whole(pc.coalesce(tree.columns["description"], tree.table["name"]))
 
 
 def ancestry(parent: Array, categories: Array, decay: float = 0.5) -> csr_array:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -47,8 +48,7 @@ class Beam(Packed):
         entries[:, 0], probabilities[:, 0] = 2 * ROOT + 1, 1
         return cls(vectors, entries, probabilities, np.zeros(shape[0], np.bool_))
 
-    def waiting_at(self, first: int, last: int) -> tuple[Array, "Beam"]:
-        """The documents that wait at these categories, and a new beam of only those paths."""
+    def waiting_at(self, first: int, last: int) -> "Waiting":
         waits = (self.entries > 2 * first) & (self.entries <= 2 * last + 1) & (self.entries & 1 > 0)
         rows = np.flatnonzero(waits.any(axis=1))
         beam, waits = self.take(rows), waits[rows]
@@ -56,7 +56,7 @@ class Beam(Packed):
         for table, blank in ((beam.entries, -1), (beam.probabilities, 0)):
             table[front] = table[waits]
             table[~front] = blank
-        return rows, beam
+        return Waiting(len(self.entries), rows, beam)
 
     def at_rest(self, rows: Array, shape: tuple[int, int]) -> csr_array:
         """The paths that have ended, with each document at its place in `rows`."""
@@ -69,6 +69,14 @@ class Beam(Packed):
         size, width = self.entries.shape
         found = sum(below, self.at_rest(np.arange(size), (size, categories)))
         return Rested(prune(found, width), self.turned_away)
+
+
+class Waiting(NamedTuple):
+    """Those of some `documents` that wait at a run of categories, with only those paths."""
+
+    documents: int
+    rows: Array
+    beam: Beam
 
 
 class Descent:
@@ -92,13 +100,12 @@ class Descent:
         for shard in shards:
             _descend(rows, *shard, *self._rules, span_of_term, *state)
 
-    def finish(self, beams: Sequence[Beam], shards: Sequence[Classifiers]) -> list[csr_array]:
-        """Where each beam's paths end in some whole subtrees. The beams stay as they are."""
-        span = shards[0].categories[0], shards[-1].categories[-1]
-        rows, waiting = zip(*(beam.waiting_at(*span) for beam in beams), strict=True)
-        starts = offsets_of(np.array([len(beam.entries) for beam in beams]))
+    def finish(self, waiting: Sequence[Waiting], shards: Sequence[Classifiers]) -> list[csr_array]:
+        """Where each one's paths end in some whole subtrees. `waiting` stays as it is."""
+        documents, rows, beams = zip(*waiting, strict=True)
+        starts = offsets_of(np.array(documents))
         # Opening a classifier costs as much as many documents do, so the beams go as one.
-        joined = Beam.stack(waiting)
+        joined = Beam.stack(beams)
         self.lead(joined, shards)
         places = np.concatenate([own + start for own, start in zip(rows, starts, strict=False)])
         found = joined.at_rest(places, (starts[-1], self._categories))

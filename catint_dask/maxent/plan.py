@@ -13,7 +13,8 @@ _OUTCOMES_PER_VALUE = 24
 _FIXED_COST = 300
 _LEAST_SHARDS = 6
 _LARGE = 2.5  # chunks: with fewer, passing weights around costs more than sharing the work saves
-_TASKS_PER_SECTION = 8
+_TASKS_PER_SECTION = 4
+_TASKS_BELOW_TRUNK = 8
 
 TRUNK = -1
 
@@ -56,7 +57,7 @@ def plan_shards(
     )
 
     pack_cost = min(task_size, max(cost.sum() / _LEAST_SHARDS, task_size / 20))
-    section = _sections(tree, inner, cost, _TASKS_PER_SECTION * task_size)
+    section = _sections(tree, inner, cost / task_size)
     alone = (chunks > 1) | (cost > pack_cost) | (section == TRUNK)
     pack = np.cumsum(np.where(alone, 0, cost)) // pack_cost
     # A pack reads every row between its categories, so it must not span a huge leaf.
@@ -76,12 +77,12 @@ def plan_shards(
     ]
 
 
-def _sections(tree: Tree, inner: Array, cost: Array, size: float) -> Array:
-    """The section of each category with children. Those with more than `size` below are trunk."""
+def _sections(tree: Tree, inner: Array, cost: Array) -> Array:
+    """The section of each category with children. `cost` is in tasks."""
     costs = np.zeros(len(tree))
     costs[inner] = cost
-    is_trunk = tree.subtree_sums(costs) > size
+    is_trunk = tree.subtree_sums(costs) > _TASKS_BELOW_TRUNK
     is_trunk[ROOT] = True
     own = np.where(is_trunk[inner], 0, cost)
-    begun = np.where(is_trunk[tree.parent[inner]], (np.cumsum(own) - own) // size, 0)
+    begun = np.where(is_trunk[tree.parent[inner]], (np.cumsum(own) - own) // _TASKS_PER_SECTION, 0)
     return np.where(is_trunk[inner], TRUNK, np.maximum.accumulate(begun))

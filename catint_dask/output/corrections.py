@@ -121,7 +121,7 @@ def _differ(before: str, now: str) -> bool:
 def _find(tree: Tree, typed: list[str]) -> list[int]:
     """Each category by its path or, failing that, by its publisher's id."""
     cells = strings(typed)
-    by_id = pc.index_in(cells, tree.table["category_id"]).fill_null(MISSING).to_numpy()
+    by_id = pc.index_in(cells, tree.columns["category_id"]).fill_null(MISSING).to_numpy()
     by_path = find_categories(tree, cells)
     return list(np.where(by_path == MISSING, by_id, by_path).tolist())
 

@@ -18,8 +18,8 @@ def catalog_schema(tree: Tree, roles: dict[str, object]) -> pa.Schema:
     """The columns that a catalog with this tree and these columns of its own needs."""
     wanted = {
         "url": "url" in roles,
-        "category_id": tree.table["category_id"].null_count < len(tree),
-        "category_description": tree.table["description"].null_count < len(tree),
+        "category_id": tree.columns["category_id"].null_count < len(tree),
+        "category_description": tree.columns["description"].null_count < len(tree),
         # An earlier run's guesses must still be read as guesses.
         "origin": "status" in roles,
         "status": "status" in roles,
@@ -36,7 +36,7 @@ def document_rows(documents: pa.Table, tree: Tree) -> pa.Table:
         {
             **{name: documents[name].take(rows) for name in ("id", "title", "text", "url")},
             "category": paths_of(tree, categories),
-            "category_id": tree.table["category_id"].take(categories),
+            "category_id": tree.columns["category_id"].take(categories),
             "origin": pc.if_else(guess, text("source"), text("destination")),
             "status": pc.if_else(guess, text("auto"), text("original")),
         }

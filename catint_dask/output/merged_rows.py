@@ -70,8 +70,8 @@ def merged_schema(source: Side, destination: Side, tree: Tree) -> pa.Schema:
     known = {
         "url": "url" in source.roles or "url" in destination.roles,
         "html": "html" in source.roles or "html" in destination.roles,
-        "category_id": tree.table["category_id"].null_count < len(tree),
-        "category_description": tree.table["description"].null_count < len(tree),
+        "category_id": tree.columns["category_id"].null_count < len(tree),
+        "category_description": tree.columns["description"].null_count < len(tree),
     }
     names = [*_ALWAYS, *(name for name in _WHERE_KNOWN if known[name]), *_HISTORY]
     ours = pa.schema({name: pa.float64() if name == "confidence" else TEXT for name in names})
@@ -106,13 +106,13 @@ def source_rows(
 def category_rows(tree: Tree, listed: Array) -> pa.Table:
     """A row with no document for each category that the documents' rows do not fully describe."""
     has_id, described = (
-        tree.table[name].is_valid().to_numpy() for name in ("category_id", "description")
+        tree.columns[name].is_valid().to_numpy() for name in ("category_id", "description")
     )
     needed = described | ((tree.documents == 0) & (tree.is_leaf | has_id))
     needed[listed] = True
     needed[ROOT] = False
     categories = np.flatnonzero(needed)
-    descriptions = {"category_description": tree.table["description"].take(categories)}
+    descriptions = {"category_description": tree.columns["description"].take(categories)}
     return pa.table(_filed_in(tree, categories) | descriptions | _as_original(len(categories)))
 
 

@@ -12,7 +12,7 @@ MANIFEST = "model.json"
 KIND = "catint model"
 
 # Raise this whenever a stage's files, or the way text becomes terms, change their meaning.
-FORMAT = 1
+FORMAT = 2
 
 
 def model_at(location: str) -> Folder | None:
@@ -21,7 +21,11 @@ def model_at(location: str) -> Folder | None:
         return None  # these name one file, and some servers answer for any path below it
     try:
         folder = Folder.at(location)
-        return folder if folder.exists(MANIFEST) or folder.exists("catalog/tree.arrow") else None
+        return (
+            folder
+            if folder.exists(MANIFEST) or folder.exists("catalog/tree-parent.arrow")
+            else None
+        )
     except Exception:  # reading it as a catalog will fail too, and say why
         return None
 

@@ -30,7 +30,7 @@ def paths_of(tree: Tree, categories: Array) -> pa.Array:
 
 def category_ids(tree: Tree, categories: Array, name: str) -> dict[str, pa.Array]:
     """A column of the publisher's own ids, if the catalog has any."""
-    ids = whole(tree.table["category_id"])
+    ids = whole(tree.columns["category_id"])
     if ids.null_count == len(ids):
         return {}
     return {name: ids.take(pa.array(categories, mask=categories <= ROOT))}

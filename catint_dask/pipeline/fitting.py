@@ -4,9 +4,10 @@ Small categories are fitted whole, many to a task. For a large one, each pass is
 chunks of its rows. Both use the same pass kernel and the same solver, and share one graph.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -31,6 +32,12 @@ _MOST_LISTED = 100
 _Record = Array
 
 
+class Section(NamedTuple):
+    shards: list[int]
+    first: int  # of their categories
+    last: int
+
+
 @dataclass(frozen=True)
 class Fitted:
     stage: Stage
@@ -38,14 +45,12 @@ class Fitted:
     @property
     def trunk(self) -> list[int]:
         """The numbers of the shards that every document meets first."""
-        return [n for n, section in enumerate(self.stage.facts["sections"]) if section == TRUNK]
+        return list(self.stage.facts["trunk"])
 
     @property
-    def sections(self) -> list[tuple[int, ...]]:
-        """The numbers of the other shards, in groups that do not depend on each other."""
-        sections = np.array(self.stage.facts["sections"])
-        below = np.unique(sections[sections != TRUNK])
-        return [tuple(np.flatnonzero(sections == each).tolist()) for each in below]
+    def sections(self) -> list[Section]:
+        """The other shards, in groups that do not depend on each other."""
+        return [Section(*section) for section in self.stage.facts["sections"]]
 
     def shard(self, number: int) -> Classifiers:
         return Classifiers(**self.stage.folder.read_arrays(f"classifiers-{number}"))
@@ -75,7 +80,8 @@ def fit_classifiers(run: Run, lesson: Lesson, name: str = "fit") -> Fitted:
         folder.remove("states")
         category, passes, short = np.concatenate(records).T
         return {
-            "sections": [shard.section for shard in shards],
+            "shards": len(shards),
+            **_layout(shards),
             "chunked_categories": sum(shard.chunks > 1 for shard in shards),
             "classifiers": len(category),
             "most_passes": int(passes.max()),
@@ -86,6 +92,17 @@ def fit_classifiers(run: Run, lesson: Lesson, name: str = "fit") -> Fitted:
         }
 
     return Fitted(run.stage(name, lesson.key, build))
+
+
+def _layout(shards: list[Shard]) -> Facts:
+    numbers: dict[int, list[int]] = defaultdict(list)
+    for number, shard in enumerate(shards):
+        numbers[shard.section].append(number)
+    trunk = numbers.pop(TRUNK)
+    sections = [
+        Section(own, shards[own[0]].first, shards[own[-1]].last) for own in numbers.values()
+    ]
+    return {"trunk": trunk, "sections": sections}
 
 
 def fit_pack(lesson: Lesson, shard: Shard, folder: Folder, number: int) -> _Record:

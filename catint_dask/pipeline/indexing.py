@@ -17,14 +17,14 @@ from catint_dask.pipeline.stored import Catalog
 from catint_dask.pipeline.vectors import TermSpace
 from catint_dask.placement.centroids import Centroids
 from catint_dask.placement.names import LabelIndex
-from catint_dask.placement.search import Index
+from catint_dask.placement.search import Index, Postings
 from catint_dask.storage import Folder
 from catint_dask.text.grams import grams_of
 
 
 @dataclass(frozen=True)
 class Indexed:
-    """The shards of one stage or more. A shard indexes a block's documents, each once."""
+    """The shards of one stage or more. A shard indexes a run of rows, each document once."""
 
     stages: tuple[Stage, ...]
 
@@ -43,12 +43,15 @@ class Indexed:
         """`kind` is `words`, or `grams` for the titles' character 4-grams."""
         return Index.from_arrays(self._file(kind, shard))
 
+    def postings(self, kind: str, shard: int) -> Postings:
+        return Postings.from_arrays(self._file(f"{kind}-postings", shard))
+
     def filed(self) -> Iterator[csr_array]:
         """Indexed documents x their categories."""
         return (unpack("filed", arrays) for arrays in self._files("categories"))
 
-    def block_rows(self) -> Iterator[Array]:
-        """Each indexed document's row in its block."""
+    def shard_rows(self) -> Iterator[Array]:
+        """Each indexed document's row in its shard."""
         return (arrays["rows"] for arrays in self._files("categories"))
 
     def rows_of(self, documents: Array | None, shard: int) -> Array | None:
@@ -68,15 +71,16 @@ class Indexed:
 
 def index_documents(run: Run, rows: Sorted) -> Stage:
     def build(folder: Folder) -> Facts:
-        sizes = run.map(partial(_index_block, rows, folder), rows.blocks)
-        return {"documents": sizes, "sections": rows.stage.facts["sections"]}
+        sizes = run.map(partial(_index_shard, rows, folder), enumerate(rows.shards))
+        return {"documents": sizes, "sections": rows.sections}
 
     return run.stage("index", rows.stage.key, build)
 
 
 def average_categories(run: Run, lesson: Lesson, name: str) -> Stage:
     def build(folder: Folder) -> Facts:
-        return {"shards": len(run.map(partial(_average_block, lesson, folder), lesson.rows.blocks))}
+        run.map(partial(_average_shard, lesson, folder), enumerate(lesson.rows.shards))
+        return {"shards": len(lesson.rows.shards)}
 
     return run.stage(name, lesson.key, build)
 
@@ -90,6 +94,7 @@ def index_labels(run: Run, catalog: Catalog, terms: TermSpace) -> Stage:
     def write(folder: Folder) -> None:
         index = LabelIndex.of(catalog.tree(), terms.expansion().labels)
         folder.write_arrays("labels", index.arrays())
+        folder.write_arrays("postings", index.postings().arrays())
 
     def build(folder: Folder) -> Facts:
         run.map(write, [folder])
@@ -101,18 +106,24 @@ def index_labels(run: Run, catalog: Catalog, terms: TermSpace) -> Stage:
 def write_shard(block: Block, grams: csr_array, folder: Folder, number: int) -> int:
     """Index a block, given its titles' grams, and return how many documents it has."""
     rows = np.flatnonzero(block.filed.indices[block.filed.indptr[:-1]] == block.category)
-    folder.write_arrays(f"words-{number}", Index.of_vectors(block.text[rows]).arrays())
-    folder.write_arrays(f"grams-{number}", Index.of_counts(grams[rows]).arrays())
+    for kind, index in (
+        ("words", Index.of_vectors(block.text[rows])),
+        ("grams", Index.of_counts(grams[rows])),
+    ):
+        folder.write_arrays(f"{kind}-{number}", index.arrays())
+        folder.write_arrays(f"{kind}-postings-{number}", index.postings().arrays())
     names = {"rows": rows, "documents": block.document[rows]}
     folder.write_arrays(f"categories-{number}", names | pack("filed", block.filed[rows]))
     return len(rows)
 
 
-def _index_block(rows: Sorted, folder: Folder, number: int) -> int:
-    return write_shard(rows.block(number), grams_of(rows.titles(number)), folder, number)
+def _index_shard(rows: Sorted, folder: Folder, shard: tuple[int, tuple[int, int]]) -> int:
+    number, span = shard
+    return write_shard(rows.rows(*span), grams_of(rows.titles(*span)), folder, number)
 
 
-def _average_block(lesson: Lesson, folder: Folder, number: int) -> None:
-    block = lesson.rows.block(number)
+def _average_shard(lesson: Lesson, folder: Folder, shard: tuple[int, tuple[int, int]]) -> None:
+    number, span = shard
+    block = lesson.rows.rows(*span)
     centroids = Centroids.of(block.text, block.category, lesson.shows(block.document))
     folder.write_arrays(f"centroids-{number}", centroids.arrays())

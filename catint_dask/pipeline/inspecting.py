@@ -40,7 +40,7 @@ def _describe(catalog: Catalog) -> dict[str, Any]:
         "other_columns": [
             name for name in catalog.row_schema().names if not any(name in c for c in chosen)
         ],
-        "descriptions": pc.count(tree.table["description"]).as_py(),
+        "descriptions": pc.count(tree.columns["description"]).as_py(),
         "top": _branches(tree, tree.subtree_sums(tree.documents), ROOT, _BRANCHES_SHOWN),
         "examples": [
             {

@@ -1,7 +1,9 @@
 """The stage that sorts the destination's vectors by category, into blocks of equal size."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +19,7 @@ from catint_dask.storage import Folder
 
 _LABELS = -1  # the batch of stand-ins for empty categories, beside the parts of documents
 NO_DOCUMENT = -1
-_FEW_BLOCKS = 4
+_BLOCKS_PER_SHARD = 4
 # Each row lists all its document's categories. Past this many, each is a document of its own.
 _MOST_CATEGORIES = 32
 
@@ -45,20 +47,34 @@ class Sorted:
     def blocks(self) -> range:
         return range(len(self.stage.facts["rows"]))
 
-    def block(self, number: int) -> Block:
-        return Block.from_arrays(self.stage.folder.read_arrays(f"block-{number}"))
+    @property
+    def sections(self) -> int:
+        """Into how many tasks a search of all the rows is divided."""
+        return math.ceil(len(self.blocks) / _BLOCKS_PER_SHARD)
 
-    def titles(self, number: int) -> pa.ChunkedArray:
-        return self.stage.folder.read_table(f"titles-{number}.arrow")["title"]
+    @property
+    def shards(self) -> list[tuple[int, int]]:
+        """Runs of rows to index together. Each search visits them all, so they are few."""
+        blocks = len(self.blocks)
+        count = max(min(blocks, _BLOCKS_PER_SHARD), self.sections)
+        return list(pairwise(self.offsets[np.arange(count + 1) * blocks // count].tolist()))
 
     def rows(self, start: int, stop: int) -> Block:
-        offsets, pieces = self.offsets, []
-        for number in self.blocks:
-            first, last = max(start, offsets[number]), min(stop, offsets[number + 1])
-            if first < last:
-                span = slice(first - offsets[number], last - offsets[number])
-                pieces.append(self.block(number).take(span))
-        return Block.stack(pieces)
+        read, spans = self.stage.folder.read_arrays, self._spans(start, stop)
+        return Block.stack([Block.from_arrays(read(f"block-{n}")).take(span) for n, span in spans])
+
+    def titles(self, start: int, stop: int) -> pa.ChunkedArray:
+        read, spans = self.stage.folder.read_table, self._spans(start, stop)
+        return pa.concat_tables(read(f"titles-{n}.arrow")[span] for n, span in spans)["title"]
+
+    def _spans(self, start: int, stop: int) -> list[tuple[int, slice]]:
+        """The blocks that have these rows, and where. For no rows, an empty span of the first."""
+        spans = [
+            (number, slice(max(start - first, 0), min(stop, last) - first))
+            for number, (first, last) in enumerate(pairwise(self.offsets.tolist()))
+            if max(start, first) < min(stop, last)
+        ]
+        return spans or [(0, slice(0, 0))]
 
 
 def rows_per_category(tree: Tree) -> Array:
@@ -77,9 +93,7 @@ def sort_by_category(run: Run, vectors: Vectors, task_size: int) -> Sorted:
         counted = vectors.counted.stage.facts
         # Labels are among the texts, but are short.
         row_length = 1 + counted["entries"] / max(1, counted["texts"] - 0.75 * len(tree))
-        tasks = rows * row_length / task_size
-        # Every search visits every block, so a large destination has larger ones.
-        blocks = min(rows, int(np.ceil(max(min(tasks, _FEW_BLOCKS), tasks / _FEW_BLOCKS))))
+        blocks = min(rows, math.ceil(rows * row_length / task_size))
         batches = [*catalog.parts, _LABELS]
         run.map(partial(_weigh_terms, vectors, blocks, folder / "sent"), batches)
         names = [f"{batch}.arrow" for batch in batches]
@@ -89,7 +103,6 @@ def sort_by_category(run: Run, vectors: Vectors, task_size: int) -> Sorted:
         return {
             "rows": [size[0] for size in sizes],
             "entries": sum(size[1] for size in sizes),
-            "sections": min(blocks, int(np.ceil(tasks / _FEW_BLOCKS))),
         }
 
     return Sorted(run.stage("sort by category", [vectors.terms.stage.key, task_size], build))

@@ -1,7 +1,7 @@
 """What the stages leave in the work folder, as later stages and the outputs read it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +10,7 @@ from catint_dask.arrays import Array, whole
 from catint_dask.catalog.records import conform
 from catint_dask.catalog.tree import Tree
 from catint_dask.pipeline.run import Stage
+from catint_dask.storage import Folder
 
 DOCUMENTS = pa.schema(
     {
@@ -60,6 +61,23 @@ class Rows:
 
 
 @dataclass(frozen=True)
+class TreeFiles:
+    """A tree's columns, a file for each. Most tasks need only the numbers, a tenth of its size."""
+
+    folder: Folder
+    _opened: dict[str, pa.ChunkedArray] = field(default_factory=dict)
+
+    def __getitem__(self, name: str) -> pa.ChunkedArray:
+        if name not in self._opened:
+            self._opened[name] = self.folder.read_table(f"tree-{name}.arrow")[name]
+        return self._opened[name]
+
+    def write(self, columns: pa.Table) -> None:
+        for name in columns.column_names:
+            self.folder.write_table(f"tree-{name}.arrow", columns.select([name]).combine_chunks())
+
+
+@dataclass(frozen=True)
 class Catalog:
     """A catalog that has been read.
 
@@ -78,7 +96,7 @@ class Catalog:
         return int(self.stage.facts["documents"])
 
     def tree(self) -> Tree:
-        return Tree(self.stage.folder.read_table("tree.arrow"))
+        return Tree(TreeFiles(self.stage.folder))
 
     def documents(self, part: int, columns: Sequence[str] | None = None) -> pa.Table:
         return self.stage.folder.read_table(f"documents-{part}.arrow", columns)

@@ -1,6 +1,7 @@
 """The stages that turn a catalog's text into counts of terms, and merge its vocabulary."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import astuple, dataclass
 from functools import partial
 
 import numpy as np
@@ -8,12 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from catint_dask.arrays import whole
+from catint_dask.arrays import share_of, whole
 from catint_dask.catalog.tree import Tree
 from catint_dask.expansion.labels import thesaurus_texts
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.stored import Catalog
-from catint_dask.pipeline.tasks import compute, reduce_tree, task
 from catint_dask.settings import ModelSettings
 from catint_dask.storage import Folder
 from catint_dask.text.analyzer import Analyzer, Counts, language_of
@@ -23,6 +23,7 @@ from catint_dask.text.weights import Space
 
 _LANGUAGE_SAMPLE = 500
 _LABELS = -1  # the batch of the tree's labels, beside the parts of documents
+_PARTS_PER_SHARE = 2
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,26 @@ class Terms:
         return self.counted.catalog
 
     def vocabulary(self) -> pa.Table:
-        return self.stage.folder.read_table("vocabulary.arrow")
+        return read_vocabulary(self.stage)
 
     def counts(self, part: int) -> csr_array:
         """Documents x the vocabulary's terms."""
         space = space_of(self.vocabulary(), self.catalog.size, "frequency")
         counts = self.counted.documents(part)
         return space.renumber(counts.matrix, space.ids(counts.hashes))
+
+
+def read_vocabulary(stage: Stage) -> pa.Table:
+    """It is kept in shares, each a range of the terms' hashes."""
+    return pa.concat_tables(read_share(stage, share) for share in range(stage.facts["shares"]))
+
+
+def read_share(stage: Stage, share: int) -> pa.Table:
+    return stage.folder.read_table(f"vocabulary-{share}.arrow")
+
+
+def write_share(folder: Folder, share: int, vocabulary: pa.Table) -> None:
+    folder.write_table(f"vocabulary-{share}.arrow", vocabulary)
 
 
 def space_of(vocabulary: pa.Table, documents: int, weighting: str) -> Space:
@@ -79,35 +93,34 @@ def analyzer_for(run: Run, catalog: Catalog, settings: ModelSettings) -> Analyze
 
 
 def count_words(
-    run: Run, catalog: Catalog, analyzer: Analyzer, weighting: str, guesses: bool = True
+    run: Run, catalog: Catalog, analyzer: Analyzer, settings: ModelSettings, training: bool = False
 ) -> Counted:
-    """Without `guesses`, a document that an earlier run only guessed at counts as empty."""
-    guesses = guesses or "status" not in catalog.stage.facts["columns"]
+    """For `training`, a document that an earlier run only guessed at counts as empty.
+
+    The written forms are kept where they may be needed: for a vocabulary, or for hypernyms.
+    """
+    guesses = not training or "status" not in catalog.stage.facts["columns"]
+    shares = math.ceil(len(catalog.parts) / _PARTS_PER_SHARE) * (training or settings.alpha > 0)
 
     def build(folder: Folder) -> Facts:
-        count = partial(_count_terms, catalog, analyzer, weighting, guesses, folder)
+        count = partial(
+            _count_terms, catalog, analyzer, settings.weighting, guesses, shares, folder
+        )
         texts, entries = map(sum, zip(*run.map(count, [*catalog.parts, _LABELS]), strict=True))
-        return {"texts": texts, "entries": entries}
+        return {"texts": texts, "entries": entries, "shares": shares}
 
-    inputs = [catalog.stage.key, analyzer.language, analyzer.stemmer, weighting, guesses]
+    inputs = [catalog.stage.key, *astuple(analyzer), settings.weighting, guesses, shares]
     return Counted(catalog, run.stage("count terms", inputs, build))
 
 
-def count_for_training(
-    run: Run, catalog: Catalog, settings: ModelSettings
-) -> tuple[Counted, Analyzer]:
-    analyzer = analyzer_for(run, catalog, settings)
-    return count_words(run, catalog, analyzer, settings.weighting, guesses=False), analyzer
-
-
 def count_terms(run: Run, catalog: Catalog, settings: ModelSettings) -> Terms:
-    counted, analyzer = count_for_training(run, catalog, settings)
+    analyzer = analyzer_for(run, catalog, settings)
+    counted = count_words(run, catalog, analyzer, settings, training=True)
 
     def build(folder: Folder) -> Facts:
-        read = counted.stage.folder.read_table
-        forms = [task(read, f"forms-{part}.arrow") for part in [*catalog.parts, _LABELS]]
-        merged = reduce_tree(merge_forms, forms)
-        return {"terms": compute(run, task(_write_vocabulary, folder, merged))[0]}
+        shares = counted.stage.facts["shares"]
+        sizes = run.map(partial(_merge_share, counted, folder), range(shares))
+        return {"terms": sum(sizes), "shares": shares}
 
     return Terms(counted, run.stage("vocabulary", counted.stage.key, build), analyzer)
 
@@ -120,7 +133,13 @@ def _guess_language(catalog: Catalog) -> str:
 
 
 def _count_terms(
-    catalog: Catalog, analyzer: Analyzer, weighting: str, guesses: bool, folder: Folder, part: int
+    catalog: Catalog,
+    analyzer: Analyzer,
+    weighting: str,
+    guesses: bool,
+    shares: int,
+    folder: Folder,
+    part: int,
 ) -> tuple[int, int]:
     """Returns how many texts have terms, and how many (text, term) pairs there are."""
     if part == _LABELS:
@@ -132,7 +151,10 @@ def _count_terms(
             fields = [pc.if_else(documents["guess"], None, field) for field in fields]
     counts, forms = analyzer.count(fields, weights)
     folder.write_arrays(f"counts-{part}", counts.arrays())
-    folder.write_table(f"forms-{part}.arrow", forms)
+    if shares:
+        folder.write_buckets(
+            f"forms-{part}", forms, share_of(forms["hash"].to_numpy(), shares), shares
+        )
     return int(np.count_nonzero(np.diff(counts.matrix.indptr))), int(counts.matrix.nnz)
 
 
@@ -149,10 +171,12 @@ def document_fields(documents: pa.Table, weighting: str) -> tuple[list[pa.Array]
 def _label_fields(tree: Tree, weighting: str) -> tuple[list[pa.Array], list[float]]:
     if weighting == "frequency":
         return [thesaurus_texts(tree)], [1]
-    return [tree.names, tree.table["description"]], [3, 1]
+    return [tree.names, tree.columns["description"]], [3, 1]
 
 
-def _write_vocabulary(folder: Folder, forms: pa.Table) -> int:
-    vocabulary = vocabulary_of(forms)
-    folder.write_table("vocabulary.arrow", vocabulary)
+def _merge_share(counted: Counted, folder: Folder, share: int) -> int:
+    names = [f"forms-{part}" for part in [*counted.catalog.parts, _LABELS]]
+    forms = counted.stage.folder.read_bucket(names, share)
+    vocabulary = vocabulary_of(merge_forms(forms, counted.stage.facts["shares"]))
+    write_share(folder, share, vocabulary)
     return len(vocabulary)

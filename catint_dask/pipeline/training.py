@@ -20,7 +20,7 @@ from catint_dask.pipeline.sorting import Sorted, sort_by_category
 from catint_dask.pipeline.stored import Catalog
 from catint_dask.pipeline.vectors import TermSpace, own_vectors
 from catint_dask.placement.centroids import Centroids
-from catint_dask.placement.names import LabelIndex
+from catint_dask.placement.names import LabelIndex, LabelPostings
 from catint_dask.settings import ModelSettings
 from catint_dask.text.weights import inverse_frequency
 
@@ -55,11 +55,14 @@ class Model:
     def labels(self) -> LabelIndex:
         return LabelIndex.from_arrays(self.stages["labels"].folder.read_arrays("labels"))
 
+    def label_postings(self) -> LabelPostings:
+        return LabelPostings.from_arrays(self.stages["labels"].folder.read_arrays("postings"))
+
     @property
     def facts(self) -> Facts:
         terms, fitted = self.terms.stage.facts, dict(self.classifiers.stage.facts)
-        shards = len(fitted.pop("sections"))
-        return {"language": terms["language"], "terms": terms["terms"], "shards": shards, **fitted}
+        del fitted["trunk"], fitted["sections"]
+        return {"language": terms["language"], "terms": terms["terms"], **fitted}
 
     def keywords(self, categories: Sequence[int] | Array) -> list[list[str]]:
         """The most telling words of each category's centroid; none where it has no documents."""
@@ -79,17 +82,28 @@ class Model:
 
 
 def train_model(run: Run, destination: Catalog, settings: ModelSettings) -> Model:
+    def fit() -> Model:
+        return learn(run, _sorted(run, destination, settings), np.empty(0, np.int64))
+
+    fitted, indexed = run.together(fit, lambda: index_model(run, destination, settings))
+    return Model(destination, settings, fitted.stages | indexed.stages)
+
+
+def index_model(run: Run, destination: Catalog, settings: ModelSettings) -> Model:
+    """A model with no classifiers or centroids, which is enough to find neighbours and labels."""
+    terms = own_vectors(run, destination, settings).terms
+    index, labels = run.together(
+        lambda: index_documents(run, _sorted(run, destination, settings).rows),
+        lambda: index_labels(run, destination, terms),
+    )
+    stages = _sorted(run, destination, settings).stages | {"index": index, "labels": labels}
+    return Model(destination, settings, stages)
+
+
+def _sorted(run: Run, destination: Catalog, settings: ModelSettings) -> Model:
     vectors = own_vectors(run, destination, settings)
-    rows, labels = run.together(
-        lambda: sort_by_category(run, vectors, settings.task_size),
-        lambda: index_labels(run, destination, vectors.terms),
-    )
-    stages = {"terms": vectors.terms.stage, "rows": rows.stage, "labels": labels}
-    model = Model(destination, settings, stages)
-    model, index = run.together(
-        lambda: learn(run, model, np.empty(0, np.int64)), lambda: index_documents(run, rows)
-    )
-    return Model(destination, settings, model.stages | {"index": index})
+    rows = sort_by_category(run, vectors, settings.task_size)
+    return Model(destination, settings, {"terms": vectors.terms.stage, "rows": rows.stage})
 
 
 def learn(run: Run, model: Model, hidden: Array, purpose: str = "") -> Model:

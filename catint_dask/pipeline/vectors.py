@@ -6,13 +6,21 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array
 
-from catint_dask.arrays import Array, ragged, whole
+from catint_dask.arrays import Array, ragged, share_of, whole
 from catint_dask.expansion.mixing import Expansion
 from catint_dask.matrices import empty, from_pairs, membership, pack, unit_rows, unpack
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.stored import Catalog
 from catint_dask.pipeline.tasks import compute, task
-from catint_dask.pipeline.terms import Counted, Terms, count_terms, space_of
+from catint_dask.pipeline.terms import (
+    Counted,
+    Terms,
+    count_terms,
+    read_share,
+    read_vocabulary,
+    space_of,
+    write_share,
+)
 from catint_dask.settings import ModelSettings
 from catint_dask.storage import Folder
 from catint_dask.text.analyzer import Analyzer, Counts
@@ -32,11 +40,13 @@ class TermSpace:
 
     def vocabulary(self) -> pa.Table:
         """A row for each term id: `hash`, `stem`, `word`, `documents`."""
-        return self.stage.folder.read_table("vocabulary.arrow")
+        return read_vocabulary(self.stage)
 
     def space(self) -> Space:
         facts = self.stage.facts
-        return space_of(self.vocabulary(), facts["documents"], facts["weighting"])
+        return space_of(
+            self.stage.folder.read_table("space.arrow"), facts["documents"], facts["weighting"]
+        )
 
     def expansion(self) -> Expansion:
         return read_expansion(self.stage.folder)
@@ -73,9 +83,13 @@ def own_vectors(run: Run, catalog: Catalog, settings: ModelSettings) -> Vectors:
     hypernyms = _hypernyms(run, terms, settings)
 
     def build(folder: Folder) -> Facts:
-        size = compute(run, task(_write_space, terms, hypernyms, settings.weighting, folder))[0]
+        shares = terms.stage.facts["shares"]
+        more = hypernyms and task(_hypernym_terms, terms.analyzer, hypernyms)
+        pieces = [task(_extend_share, terms.stage, more, folder, share) for share in range(shares)]
+        write = task(_write_space, terms, hypernyms, settings.weighting, folder, pieces)
         return {
-            "terms": size,
+            "terms": compute(run, write)[0],
+            "shares": shares,
             "documents": terms.counted.stage.facts["texts"],
             "weighting": settings.weighting,
             "language": terms.analyzer.language,
@@ -118,14 +132,30 @@ def _hypernyms(run: Run, terms: Terms, settings: ModelSettings) -> Stage | None:
     return expand_keywords(run, terms, settings)
 
 
-def _write_space(terms: Terms, hypernyms: Stage | None, weighting: str, folder: Folder) -> int:
-    vocabulary = terms.vocabulary()
-    if hypernyms:
-        more = vocabulary_of(terms.analyzer.count([_hypernym_table(hypernyms)[0]])[1])
-        more = more.filter(~np.isin(more["hash"].to_numpy(), vocabulary["hash"].to_numpy()))
-        more = more.set_column(3, "documents", pa.array(np.zeros(len(more), np.int64)))
-        vocabulary = pa.concat_tables([vocabulary, more]).sort_by("hash").combine_chunks()
-    folder.write_table("vocabulary.arrow", vocabulary)
+def _hypernym_terms(analyzer: Analyzer, hypernyms: Stage) -> pa.Table:
+    found = vocabulary_of(analyzer.count([_hypernym_table(hypernyms)[0]])[1])
+    return found.set_column(3, "documents", pa.array(np.zeros(len(found), np.int64)))
+
+
+def _extend_share(own: Stage, more: pa.Table | None, folder: Folder, share: int) -> pa.Table:
+    """Add `more` terms to a share of the vocabulary. Returns what weighing needs of it."""
+    vocabulary = read_share(own, share)
+    if more is not None:
+        hashes = more["hash"].to_numpy()
+        is_new = ~np.isin(hashes, vocabulary["hash"].to_numpy())
+        more = more.filter(is_new & (share_of(hashes, own.facts["shares"]) == share))
+        vocabulary = pa.concat_tables([vocabulary, more]).sort_by("hash")
+    write_share(folder, share, vocabulary)
+    return pa.table(
+        {"hash": vocabulary["hash"], "documents": vocabulary["documents"].cast("int32")}
+    )
+
+
+def _write_space(
+    terms: Terms, hypernyms: Stage | None, weighting: str, folder: Folder, shares: list[pa.Table]
+) -> int:
+    vocabulary = pa.concat_tables(shares).combine_chunks()
+    folder.write_table("space.arrow", vocabulary)
     space = space_of(vocabulary, terms.counted.stage.facts["texts"], weighting)
     _write_expansion(terms.counted, hypernyms, terms.analyzer, space, folder)
     return len(vocabulary)

@@ -30,14 +30,20 @@ class Batch(Packed):
 
 
 @dataclass(frozen=True)
-class TextEvidence(Packed):
-    """What a document's own text says. Each table is documents x destination categories."""
+class Nearby(Packed):
+    """What a document's neighbours say. Each table is documents x destination categories."""
 
-    classifier: csr_array
     word_votes: csr_array  # shares of the nearest documents by words
     word_best: csr_array  # about the cosine of the nearest of those
     gram_votes: csr_array  # the same, by the titles' character 4-grams
     gram_best: csr_array
+
+
+@dataclass(frozen=True)
+class TextEvidence(Nearby):
+    """All that a document's own text says."""
+
+    classifier: csr_array
     typical: Array  # how typical each document is of its likeliest category
 
     def opinion(self) -> csr_array:

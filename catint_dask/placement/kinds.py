@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 
 from catint_dask.expansion.hypernyms import HypernymGraph
 from catint_dask.matrices import best_slots, from_pairs, from_slots, unit_rows, with_values
-from catint_dask.placement.names import LabelIndex
+from catint_dask.placement.names import LabelIndex, LabelPostings
 from catint_dask.placement.search import cosines, nearest
 from catint_dask.text.analyzer import Analyzer
 from catint_dask.text.weights import Space
@@ -16,7 +16,7 @@ _BUDGET = 2000
 
 
 def broader_categories(
-    names: pa.Array, analyzer: Analyzer, space: Space, index: LabelIndex
+    names: pa.Array, analyzer: Analyzer, space: Space, index: LabelIndex, postings: LabelPostings
 ) -> csr_array:
     """Names x destination categories: the share of the category's name that hypernyms cover.
 
@@ -32,6 +32,6 @@ def broader_categories(
     found = counts.matrix @ (words @ above) @ space.renumber(terms.matrix, space.ids(terms.hashes))
     present = with_values(found, np.ones(found.nnz))
     size = index.name.shape[0]
-    near = nearest(unit_rows(present, 2), index.path, KINDS, _BUDGET)
+    near = nearest(unit_rows(present, 2), index.path, postings.path, KINDS, _BUDGET)
     categories = best_slots(near, KINDS)[0]
     return from_slots(categories, cosines(present, index.name.power(2), categories), size)

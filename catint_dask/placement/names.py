@@ -9,7 +9,7 @@ from catint_dask.arrays import Array
 from catint_dask.catalog.tree import Tree
 from catint_dask.expansion.labels import known_path_labels
 from catint_dask.matrices import Packed, best_slots, from_slots
-from catint_dask.placement.search import Index, cosines, nearest
+from catint_dask.placement.search import Index, Postings, cosines, nearest
 from catint_dask.text.grams import grams_of
 
 _LOOKED_UP = 8
@@ -27,6 +27,12 @@ class Labels(Packed):
 
 
 @dataclass(frozen=True)
+class LabelPostings(Packed):
+    path: Postings
+    grams: Postings
+
+
+@dataclass(frozen=True)
 class LabelIndex(Packed):
     name: csr_array
     path: Index
@@ -36,6 +42,9 @@ class LabelIndex(Packed):
     def of(cls, tree: Tree, labels: csr_array) -> "LabelIndex":
         path = Index.of_vectors(known_path_labels(tree.parent, labels, np.arange(len(tree))))
         return cls(labels, path, Index.of_counts(grams_of(tree.names)))
+
+    def postings(self) -> LabelPostings:
+        return LabelPostings(self.path.postings(), self.grams.postings())
 
     def labels_of(self, tree: Tree, labels: csr_array, categories: Array) -> Labels:
         """Some of another catalog's labels, made comparable with these."""
@@ -50,11 +59,11 @@ class LabelIndex(Packed):
             cosines(labels.grams, self.grams.rows, categories),
         )
 
-    def look_up(self, labels: Labels) -> csr_array:
+    def look_up(self, labels: Labels, postings: LabelPostings) -> csr_array:
         """The categories whose labels are most like each of these, with a score of 0 to 1."""
         size = self.name.shape[0]
-        found = nearest(labels.path, self.path, _LOOKED_UP, _BUDGET)
-        found += nearest(labels.grams, self.grams, _LOOKED_UP, _BUDGET)
+        found = nearest(labels.path, self.path, postings.path, _LOOKED_UP, _BUDGET)
+        found += nearest(labels.grams, self.grams, postings.grams, _LOOKED_UP, _BUDGET)
         categories = best_slots(found, MATCHES)[0]
         name, path, spelling = self.likeness(labels, categories)
         return from_slots(categories, 0.2 * name + 0.5 * path + 0.3 * spelling, size)

@@ -27,27 +27,39 @@ _SIEVE = 2**14 - 1
 
 
 @dataclass(frozen=True)
-class Index(Packed):
-    """Rows of length 1, and for each term the rows that have it."""
+class _Weighing(Packed):
+    # Where an index weighs terms for itself, it weighs queries too. Otherwise this is empty.
+    term_weights: Array
+
+    def weigh(self, queries: csr_array) -> csr_array:
+        return _weighed(queries, self.term_weights) if len(self.term_weights) else queries
+
+
+@dataclass(frozen=True)
+class Postings(_Weighing):
+    """For each term of an index, the rows that have it. Only a search needs them."""
+
+    table: csr_array
+
+
+@dataclass(frozen=True)
+class Index(_Weighing):
+    """Rows of length 1."""
 
     rows: csr_array
-    postings: csr_array
-    # Where the index weighs terms for itself, it weighs queries too. Otherwise this is empty.
-    term_weights: Array
 
     @classmethod
     def of_vectors(cls, rows: csr_array) -> "Index":
-        return cls(rows, rows.T.tocsr(), np.empty(0, np.float32))
+        return cls(np.empty(0, np.float32), rows)
 
     @classmethod
     def of_counts(cls, counts: csr_array) -> "Index":
         frequencies = np.bincount(counts.indices, minlength=counts.shape[1])
         weights = inverse_frequency(frequencies, counts.shape[0])
-        rows = _weighed(counts, weights)
-        return cls(rows, rows.T.tocsr(), weights)
+        return cls(weights, _weighed(counts, weights))
 
-    def weigh(self, queries: csr_array) -> csr_array:
-        return _weighed(queries, self.term_weights) if len(self.term_weights) else queries
+    def postings(self) -> Postings:
+        return Postings(self.term_weights, self.rows.T.tocsr())
 
 
 def _weighed(counts: csr_array, weights: Array) -> csr_array:
@@ -70,7 +82,7 @@ class Shortlist(Packed):
     def search(
         self,
         queries: csr_array,
-        index: Index,
+        postings: Postings,
         budget: int,
         first: int = 0,
         barred: Array | None = None,
@@ -79,18 +91,20 @@ class Shortlist(Packed):
 
         A query reads some `budget` postings, those of its most telling terms.
         """
-        size = index.rows.shape[0]
+        size = postings.table.shape[1]
         scores, touched = np.zeros(size, np.float32), np.empty(size + 1, np.int32)
         if barred is not None:
             scores[barred] = -1e30
-        tables, budget = (rows_of(queries), rows_of(index.postings)), _LEAST_BUDGET + budget
+        tables, budget = (rows_of(queries), rows_of(postings.table)), _LEAST_BUDGET + budget
         _search(*tables, budget, first, scores, touched, self.rows, self.scores)
 
 
-def nearest(queries: csr_array, index: Index, count: int, budget: int) -> csr_array:
+def nearest(
+    queries: csr_array, index: Index, postings: Postings, count: int, budget: int
+) -> csr_array:
     """Queries x the index's rows: cosines with about the `count` nearest, nearest first."""
     found = Shortlist.of(queries, count)
-    found.search(queries, index, budget)
+    found.search(queries, postings, budget)
     exact = cosines(queries, index.rows, found.rows)
     return prune(from_slots(found.rows, exact, index.rows.shape[0]), count)
 

@@ -1,7 +1,5 @@
 """A catalog's terms, merged from the written forms that each batch met."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,18 +10,20 @@ from catint_dask.arrays import whole
 MAX_WORDS = 2_000_000
 
 
-def merge_forms(tables: Sequence[pa.Table]) -> pa.Table:
-    """Sum tables of written forms, as `Analyzer.count` gives them."""
-    forms = pa.concat_tables(tables)
+def merge_forms(forms: pa.Table, shares: int = 1) -> pa.Table:
+    """Sum the repeats among written forms, as `Analyzer.count` gives them.
+
+    They may be one of so many equal `shares` of all the forms.
+    """
     word = whole(forms["word"]).dictionary_encode().indices.to_numpy()
     first = np.flatnonzero(np.diff(np.maximum.accumulate(word), prepend=-1))
     merged = forms.select(["word", "stem", "hash"]).take(first)
     for name in ("occurrences", "documents"):
         sums = np.bincount(word, forms[name].to_numpy(), len(first)).astype(np.int64)
         merged = merged.append_column(name, pa.array(sums))
-    if len(merged) > MAX_WORDS:
+    if len(merged) > MAX_WORDS // shares:
         order = [("occurrences", "descending"), ("hash", "ascending")]
-        merged = merged.take(pc.sort_indices(merged, order)[:MAX_WORDS])
+        merged = merged.take(pc.sort_indices(merged, order)[: MAX_WORDS // shares])
     return merged
 
 

@@ -52,7 +52,7 @@ def test_harm_to_a_file_is_noticed(shop, model, harm):
     files = [path for path in model.rglob("*") if path.is_file()]
     manifest = json.loads((model / "model.json").read_text())
     assert {*manifest["files"], "model.json"} == {str(path.relative_to(model)) for path in files}
-    for path in [model / "model.json", model / "catalog/tree.arrow", max(files)]:
+    for path in [model / "model.json", model / "catalog/tree-path.arrow", max(files)]:
         contents = path.read_bytes()
         harm(path)
         with pytest.raises(catint_dask.CatintError, match="is damaged"):

@@ -18,7 +18,7 @@ def test_with_budget_enough_the_search_is_exact_however_it_is_sharded(seed, cuts
     rows, queries = table(seed, 200), table(seed + 99, 30)
     shortlist = Shortlist.of(queries, 5)
     for start, stop in pairwise(cuts):
-        shortlist.search(queries, Index.of_vectors(rows[start:stop]), 10**6, start)
+        shortlist.search(queries, Index.of_vectors(rows[start:stop]).postings(), 10**6, start)
     found, cosines = from_slots(shortlist.rows, shortlist.scores, 200), (queries @ rows.T).toarray()
     assert best_slots(found, 5)[1] == pytest.approx(-np.sort(-cosines)[:, :5], abs=1e-6)
     assert found.data == pytest.approx(cosines[found.tocoo().coords], abs=1e-6)
@@ -27,7 +27,8 @@ def test_with_budget_enough_the_search_is_exact_however_it_is_sharded(seed, cuts
 def test_a_small_budget_still_finds_a_documents_twin():
     rows = table(0, 3000)
     rows = rows[np.flatnonzero(np.diff(rows.indptr) > 3)]
-    found = nearest(rows[:200], Index.of_vectors(rows), 8, budget=700)
+    index = Index.of_vectors(rows)
+    found = nearest(rows[:200], index, index.postings(), 8, budget=700)
     assert np.mean(best_slots(found, 1)[0][:, 0] == np.arange(200)) > 0.9
 
 

@@ -117,7 +117,7 @@ def test_the_vocabulary_does_not_depend_on_the_batches():
 
     def merged(*batches):
         forms = [Analyzer("english").count([strings(*batch)])[1] for batch in batches]
-        return vocabulary.vocabulary_of(vocabulary.merge_forms(forms))
+        return vocabulary.vocabulary_of(vocabulary.merge_forms(pa.concat_tables(forms)))
 
     whole = merged(texts)
     assert whole.equals(merged(texts[3:], texts[:1], texts[1:3]))
@@ -129,7 +129,8 @@ def test_the_vocabulary_does_not_depend_on_the_batches():
 def test_past_its_bound_the_vocabulary_keeps_the_commonest(monkeypatch):
     monkeypatch.setattr(vocabulary, "MAX_WORDS", 2)
     forms = Analyzer("none").count([strings("a b b c c c")])[1]
-    assert set(vocabulary.merge_forms([forms])["word"].to_pylist()) == {"b", "c"}
+    assert set(vocabulary.merge_forms(forms)["word"].to_pylist()) == {"b", "c"}
+    assert vocabulary.merge_forms(forms, shares=2)["word"].to_pylist() == ["c"]
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,7 @@ def _nearest(job: Job, words: csr_array, grams: csr_array) -> list[tuple[Array, 
             likeness[neighbour] = max(likeness.get(neighbour, (0.0, "")), (cosine, name))
     starts, found = offsets_of(np.array(job.index.sizes)), []
     for shard, (filed, rows) in enumerate(
-        zip(job.index.filed(), job.index.block_rows(), strict=True)
+        zip(job.index.filed(), job.index.shard_rows(), strict=True)
     ):
         for neighbour, (cosine, name) in likeness.items():
             if 0 <= (at := neighbour - starts[shard]) < len(rows):
@@ -105,9 +105,10 @@ def _nearest(job: Job, words: csr_array, grams: csr_array) -> list[tuple[Array, 
 
 def _describe(job: Job, shard: int, row: int) -> Plain:
     rows = job.model.rows
-    if shard not in rows.blocks:
+    if shard >= len(rows.shards):
         return {"kind": "correction", "id": None, "title": None}
-    document, title = int(rows.block(shard).document[row]), rows.titles(shard)[row].as_py()
+    span = rows.shards[shard][0] + row, rows.shards[shard][0] + row + 1
+    document, title = int(rows.rows(*span).document[0]), rows.titles(*span)[0].as_py()
     if document == NO_DOCUMENT:
         return {"kind": "label", "id": None, "title": title}
     return {"kind": "document", "id": _id_of(job.model.catalog, document), "title": title}

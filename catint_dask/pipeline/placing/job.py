@@ -52,10 +52,14 @@ class Job:
         return self.vectors.counted.catalog
 
     @property
+    def source_key(self) -> list[Any]:
+        """What the batches and the known places depend on."""
+        return [self.vectors.expanded.key, self.links.key, self.decisions and self.decisions.key]
+
+    @property
     def key(self) -> list[Any]:
         limits = self.settings.model_dump(include={"source_lambda", "leaves_only", "exclude"})
-        decided = self.decisions and self.decisions.key
-        return [self.vectors.expanded.key, self.model.key, self.links.key, limits, decided]
+        return [*self.source_key, self.model.key, limits]
 
     def permitted(self) -> Array:
         return permitted(

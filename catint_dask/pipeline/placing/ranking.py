@@ -18,13 +18,13 @@ from catint_dask.placement.pooling import Pools, Tally
 from catint_dask.storage import Folder
 
 
-def pool_source(run: Run, job: Job, searched: Stage, matched: Stage) -> Stage:
+def pool_source(run: Run, job: Job, classified: Stage, matched: Stage) -> Stage:
     def build(folder: Folder) -> Facts:
-        tallies = [task(_read_tally, searched.folder, part) for part in job.source.parts]
+        tallies = [task(_read_tally, classified.folder, part) for part in job.source.parts]
         compute(run, task(_pool, job, reduce_tree(_sum_tallies, tallies), matched, folder))
         return {}
 
-    return run.stage("pool", [searched.key, matched.key], build)
+    return run.stage("pool", [classified.key, matched.key], build)
 
 
 def read_matches(matched: Stage) -> csr_array:
@@ -40,11 +40,6 @@ def source_evidence(job: Job, tally: Tally, matched: Stage) -> SourceEvidence:
     return SourceEvidence(
         Labels.stack(pieces), read_matches(matched), Pools.of(job.source.tree(), tally)
     )
-
-
-def read_evidence(searched: Stage, part: int) -> tuple[Batch, TextEvidence]:
-    arrays = searched.folder.read_arrays(f"evidence-{part}")
-    return Batch.from_arrays(arrays, "batch."), TextEvidence.from_arrays(arrays)
 
 
 def read_pooled(pooled: Stage) -> SourceEvidence:

@@ -17,7 +17,8 @@ from catint_dask.pipeline.lesson import RESERVE_EVERY, has_reserve, in_reserve
 from catint_dask.pipeline.linking import read_links
 from catint_dask.pipeline.placing.job import Job
 from catint_dask.pipeline.placing.ranking import candidates_of, source_evidence
-from catint_dask.pipeline.placing.searching import match_labels, text_evidence
+from catint_dask.pipeline.placing.searching import BEAM_WIDTH, join_evidence, match_labels, nearby
+from catint_dask.pipeline.placing.visits import classified
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.tasks import compute, task
 from catint_dask.pipeline.training import learn
@@ -62,7 +63,9 @@ def rehearse(run: Run, job: Job) -> Stage | None:
         blind = replace(job, model=model, hidden=hidden)
         casts = [task(_cast_part, job, hidden, categories, part) for part in job.source.parts]
         cast = task(_Cast.stack, casts)
-        [text] = text_evidence(blind, [task(getattr, cast, "batch")])
+        batches = [task(getattr, cast, "batch")]
+        found = *nearby(blind, batches), *classified(blind, batches, BEAM_WIDTH)
+        text = task(join_evidence, blind, *batches, *found)
         facts: Facts = compute(run, task(_learn_from_links, blind, matched, folder, cast, text))[0]
         return facts
 

@@ -15,7 +15,7 @@ from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.sorting import NO_DOCUMENT, Block
 from catint_dask.pipeline.tasks import Call, compute, task
 from catint_dask.placement.centroids import compare
-from catint_dask.placement.evidence import Batch, TextEvidence, neighbour_tables
+from catint_dask.placement.evidence import Batch, Nearby, TextEvidence, neighbour_tables
 from catint_dask.placement.pooling import Tally
 from catint_dask.storage import Folder
 
@@ -30,17 +30,37 @@ def index_corrections(run: Run, job: Job) -> Stage:
         found = [task(_corrected_documents, job, part) for part in job.source.parts]
         return {"documents": list(compute(run, task(_index_corrected, found, folder)))}
 
-    return run.stage("index corrections", job.key, build)
+    return run.stage("index corrections", job.source_key, build)
 
 
-def search_source(run: Run, job: Job) -> Stage:
+def find_neighbours(run: Run, job: Job) -> Stage:
+    """Writes each part's batch too. It may run while the classifiers are being fitted."""
+
     def build(folder: Folder) -> Facts:
         batches = [task(job.batch, part) for part in job.source.parts]
-        found = zip(job.source.parts, batches, text_evidence(job, batches), strict=True)
-        compute(run, *(task(_tally_evidence, job, folder, *each) for each in found))
+        found = zip(job.source.parts, batches, nearby(job, batches), strict=True)
+        compute(run, *(task(_write_nearby, folder, *each) for each in found))
         return {}
 
-    return run.stage("search", job.key, build)
+    return run.stage("neighbours", [job.source_key, job.model.stages["index"].key], build)
+
+
+def classify_source(run: Run, job: Job) -> Stage:
+    near = find_neighbours(run, job)
+
+    def build(folder: Folder) -> Facts:
+        batches = [task(_read_batch, near, part) for part in job.source.parts]
+        found = zip(job.source.parts, batches, classified(job, batches, BEAM_WIDTH), strict=True)
+        compute(run, *(task(_tally_evidence, job, near, folder, *each) for each in found))
+        return {}
+
+    return run.stage("classify", job.key, build)
+
+
+def read_evidence(near: Stage, classified: Stage, part: int) -> tuple[Batch, TextEvidence]:
+    arrays = near.folder.read_arrays(f"nearby-{part}")
+    arrays |= classified.folder.read_arrays(f"classified-{part}")
+    return _read_batch(near, part), TextEvidence.from_arrays(arrays)
 
 
 def match_labels(run: Run, job: Job) -> Stage:
@@ -55,18 +75,30 @@ def match_labels(run: Run, job: Job) -> Stage:
     )
 
 
-def text_evidence(job: Job, batches: list[Call]) -> list[Call]:
-    """The `TextEvidence` of each batch."""
-    found = [classified(job, batches, BEAM_WIDTH)]
-    found += [neighbours(job, batches, kind) for kind in ("words", "grams")]
-    return [task(_join_evidence, job, *each) for each in zip(batches, *found, strict=True)]
+def nearby(job: Job, batches: list[Call]) -> list[Call]:
+    """The `Nearby` of each batch."""
+    found = [neighbours(job, batches, kind) for kind in ("words", "grams")]
+    return [task(_vote, job, *each) for each in zip(*found, strict=True)]
 
 
-def _join_evidence(job: Job, batch: Batch, rested: Rested, *nearest: csr_array) -> TextEvidence:
+def _vote(job: Job, *nearest: csr_array) -> Nearby:
     words, grams = (neighbour_tables(*_with_categories(each, job.index)) for each in nearest)
-    likeliest = best_slots(rested.probabilities + words[0], 1)[0]
+    return Nearby(*words, *grams)
+
+
+def join_evidence(job: Job, batch: Batch, near: Nearby, rested: Rested) -> TextEvidence:
+    likeliest = best_slots(rested.probabilities + near.word_votes, 1)[0]
     typical = compare(batch.text, job.model.centroids(), likeliest)[1][:, 0]
-    return TextEvidence(rested.probabilities, *words, *grams, typical)
+    return TextEvidence(**vars(near), classifier=rested.probabilities, typical=typical)
+
+
+def _write_nearby(folder: Folder, part: int, batch: Batch, near: Nearby) -> None:
+    folder.write_arrays(f"batch-{part}", batch.arrays())
+    folder.write_arrays(f"nearby-{part}", near.arrays())
+
+
+def _read_batch(near: Stage, part: int) -> Batch:
+    return Batch.from_arrays(near.folder.read_arrays(f"batch-{part}"))
 
 
 def _corrected_documents(job: Job, part: int) -> tuple[Batch, csr_array]:
@@ -83,20 +115,22 @@ def _index_corrected(found: list[tuple[Batch, csr_array]], folder: Folder) -> in
 
 
 def _tally_evidence(
-    job: Job, folder: Folder, part: int, batch: Batch, evidence: TextEvidence
+    job: Job, near: Stage, folder: Folder, part: int, batch: Batch, rested: Rested
 ) -> None:
+    votes = Nearby.from_arrays(near.folder.read_arrays(f"nearby-{part}"))
+    evidence = join_evidence(job, batch, votes, rested)
     known = job.known(part)
     tally = Tally.of(batch, evidence, job.vectors.membership(part)[known.rows], known.answers)
-    folder.write_arrays(f"evidence-{part}", batch.arrays("batch.") | evidence.arrays())
+    own = pack("classifier", evidence.classifier) | {"typical": evidence.typical}
+    folder.write_arrays(f"classified-{part}", own)
     folder.write_arrays(f"tally-{part}", tally.arrays())
 
 
 def _match_labels(job: Job, folder: Folder, span: tuple[int, int]) -> None:
     index = job.model.labels()
     labels = index.labels_of(job.source.tree(), job.vectors.expansion().labels, np.arange(*span))
-    folder.write_arrays(
-        f"labels-{span[0]}", labels.arrays() | pack("matches", index.look_up(labels))
-    )
+    matches = index.look_up(labels, job.model.label_postings())
+    folder.write_arrays(f"labels-{span[0]}", labels.arrays() | pack("matches", matches))
 
 
 def _with_categories(cosines: csr_array, index: Indexed) -> tuple[csr_array, csr_array]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 
 import pyarrow.compute as pc
@@ -14,12 +14,17 @@ from catint_dask.pipeline.placing.filing import Findings, filings
 from catint_dask.pipeline.placing.job import Job
 from catint_dask.pipeline.placing.ranking import pool_source, read_matches
 from catint_dask.pipeline.placing.rehearsal import rehearse
-from catint_dask.pipeline.placing.searching import index_corrections, match_labels, search_source
+from catint_dask.pipeline.placing.searching import (
+    classify_source,
+    find_neighbours,
+    index_corrections,
+    match_labels,
+)
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.stored import MAPPING, Catalog, Placed
 from catint_dask.pipeline.tasks import compute, reduce_tree, task
-from catint_dask.pipeline.terms import Counted, count_for_training, count_words
-from catint_dask.pipeline.training import Model, train_model
+from catint_dask.pipeline.terms import Counted, analyzer_for, count_words
+from catint_dask.pipeline.training import Model, index_model, train_model
 from catint_dask.pipeline.vectors import vectors_in
 from catint_dask.placement.decisions import Decisions
 from catint_dask.placement.kinds import broader_categories
@@ -52,11 +57,16 @@ def place(
 def train_and_place(
     run: Run, source: Catalog, destination: Catalog, settings: Settings, decisions: Decisions | None
 ) -> tuple[Model, Placed]:
-    """Placing's first stages need no model, so they fill the gaps between training's."""
+    """Placing's first stages need no classifiers, so they fill the gaps between training's."""
 
     def begin_placing() -> None:
-        _, analyzer = count_for_training(run, destination, settings)
+        analyzer = analyzer_for(run, destination, settings)
+        count_words(run, destination, analyzer, settings, training=True)  # training goes first
         _meet(run, source, destination, analyzer, settings)
+        indexed = index_model(run, destination, settings.for_model())
+        job = prepare(run, source, indexed, settings, decisions)
+        searches = [find_neighbours] * (settings.ranking == "evidence") + [match_labels]
+        run.together(*(partial(search, run, job) for search in searches))
 
     model, _ = run.together(
         lambda: train_model(run, destination, settings.for_model()), begin_placing
@@ -67,7 +77,7 @@ def train_and_place(
 def _meet(
     run: Run, source: Catalog, destination: Catalog, analyzer: Analyzer, settings: Settings
 ) -> tuple[Counted, Stage]:
-    counted = count_words(run, source, analyzer, settings.weighting)
+    counted = count_words(run, source, analyzer, settings)
     return counted, find_links(run, source, destination, settings.link)
 
 
@@ -88,12 +98,13 @@ def gather_evidence(run: Run, job: Job) -> tuple[Stage, Findings | None]:
     if job.model.settings.ranking == "classifier":
         return match_labels(run, job), None
 
-    def search() -> tuple[Stage, Stage]:
-        searched = search_source(run, job)
-        return searched, pool_source(run, job, searched, match_labels(run, job))
+    def search() -> tuple[Stage, Stage, Stage]:
+        classified = classify_source(run, job)
+        pooled = pool_source(run, job, classified, match_labels(run, job))
+        return find_neighbours(run, job), classified, pooled
 
-    taught, (searched, pooled) = run.together(lambda: rehearse(run, job), search)
-    return match_labels(run, job), Findings(searched, pooled, taught)
+    taught, (near, classified, pooled) = run.together(lambda: rehearse(run, job), search)
+    return match_labels(run, job), Findings(near, classified, pooled, taught)
 
 
 def _sum_flows(flows: Sequence[Flow]) -> Flow:
@@ -114,4 +125,5 @@ def _kinds(job: Job) -> csr_array:
     if terms.analyzer.language != "english" or not is_bare[1:].any():
         return empty(len(tree), len(job.model.catalog.tree()))
     names = pc.if_else(is_bare, tree.names, None)
-    return broader_categories(names, terms.analyzer, terms.space(), job.model.labels())
+    labels = job.model.labels(), job.model.label_postings()
+    return broader_categories(names, terms.analyzer, terms.space(), *labels)

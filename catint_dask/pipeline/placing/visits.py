@@ -5,7 +5,7 @@ one section of each kind, and then a task has one batch.
 """
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from operator import add, getitem
 from typing import Any
 
@@ -14,7 +14,8 @@ from scipy.sparse import csr_array
 
 from catint_dask.arrays import Array, offsets_of
 from catint_dask.matrices import best_slots, from_slots, prune
-from catint_dask.maxent.beam import Beam, Descent, Rested
+from catint_dask.maxent.beam import Beam, Descent, Rested, Waiting
+from catint_dask.pipeline.fitting import Section
 from catint_dask.pipeline.placing.job import Job
 from catint_dask.pipeline.tasks import Call, task
 from catint_dask.placement.evidence import Batch
@@ -24,12 +25,18 @@ NEIGHBOURS = 16
 # Postings read for each document.
 _BUDGETS = {"words": 3000, "grams": 1500}
 _MOST_BATCHES = 6  # in one task
+_MOST_BEAMS = 16  # a section gets only a few documents of each
 
 
 def classified(job: Job, batches: list[Call], width: int) -> list[Call]:
     """For each batch, the `Rested` of a beam of this width."""
     beams = [task(_descend_trunk, job, width, batch) for batch in batches]
-    found = _visit(_descend_section, job.model.classifiers.sections, beams, job)
+
+    def descend(section: Section, group: list[Call]) -> Call:
+        waiting = [task(Beam.waiting_at, beam, section.first, section.last) for beam in group]
+        return task(_descend_section, job, section, waiting)
+
+    found = _visit(descend, job.model.classifiers.sections, beams, _MOST_BEAMS)
     return [task(_likeliest, job, *each) for each in zip(beams, found, strict=True)]
 
 
@@ -37,21 +44,24 @@ def neighbours(job: Job, batches: list[Call], kind: str) -> list[Call]:
     """For each batch, documents x indexed documents: the cosines of the nearest."""
     sections, size = job.index.sections, sum(job.index.sizes)
     queries = [task(_queries, batch, kind) for batch in batches]
-    found = _visit(_search_section, sections, queries, job, kind)
+    found = _visit(partial(task, _search_section, job, kind), sections, queries)
     asked = [task(_best_found, size, *each) for each in zip(queries, found, strict=True)]
-    compared = _visit(_compare_section, sections, asked, job, kind)
+    compared = _visit(partial(task, _compare_section, job, kind), sections, asked)
     return [task(_nearest, size, *each) for each in zip(asked, compared, strict=True)]
 
 
 def _visit(
-    work: Callable[..., list[Any]], sections: Sequence[Any], batches: list[Call], *shared: Any
+    visit: Callable[[Any, list[Call]], Call],
+    sections: Sequence[Any],
+    batches: list[Call],
+    most: int = _MOST_BATCHES,
 ) -> list[list[Call]]:
-    """Each batch's result from each section. `work` gives a result for each batch that it gets."""
-    size, results = min(max(len(sections), 1), _MOST_BATCHES), []
+    """Each batch's result from each section. A visit gives one for each batch that it gets."""
+    size, results = min(max(len(sections), 1), most), []
     for start in range(0, len(batches), size):
         group = batches[start : start + size]
-        visits = [task(work, *shared, section, group) for section in sections]
-        results += [[task(getitem, visit, at) for visit in visits] for at in range(len(group))]
+        visits = [visit(section, group) for section in sections]
+        results += [[task(getitem, each, at) for each in visits] for at in range(len(group))]
     return results
 
 
@@ -69,9 +79,9 @@ def _descend_trunk(job: Job, width: int, batch: Batch) -> Beam:
     return beam
 
 
-def _descend_section(job: Job, section: Sequence[int], beams: list[Beam]) -> list[csr_array]:
-    shards = [job.model.classifiers.shard(number) for number in section]
-    return _descent(job).finish(beams, shards)
+def _descend_section(job: Job, section: Section, waiting: list[Waiting]) -> list[csr_array]:
+    shards = [job.model.classifiers.shard(number) for number in section.shards]
+    return _descent(job).finish(waiting, shards)
 
 
 def _likeliest(job: Job, beam: Beam, found: list[csr_array]) -> Rested:
@@ -88,10 +98,10 @@ def _search_section(
     sizes = job.index.sizes
     starts, lists = offsets_of(np.array(sizes)), [Shortlist.of(q, NEIGHBOURS) for q in batches]
     for shard in section:
-        index, barred = job.index.index(kind, shard), job.index.rows_of(job.hidden, shard)
+        postings, barred = job.index.postings(kind, shard), job.index.rows_of(job.hidden, shard)
         budget = _BUDGETS[kind] * sizes[shard] // max(sum(sizes), 1)
         for shortlist, queries in zip(lists, batches, strict=True):
-            shortlist.search(index.weigh(queries), index, budget, int(starts[shard]), barred)
+            shortlist.search(postings.weigh(queries), postings, budget, int(starts[shard]), barred)
     return lists
 
 

@@ -79,7 +79,7 @@ def gather_documents(
     job.folder.write_table(
         f"documents-{part}.arrow", pa.table(columns, schema=DOCUMENTS).combine_chunks()
     )
-    job.scratch.write_arrays(f"filed-{part}", {"categories": categories[sure[owner]]})
+    job.scratch.write_piece(f"filed-{part}", pa.table({"category": categories[sure[owner]]}))
     sizes = pc.add(pc.binary_length(table["title"]), pc.binary_length(table["text"]))
     counts = Gathered(
         documents=len(first),

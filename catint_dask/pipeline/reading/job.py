@@ -17,6 +17,7 @@ class Job:
     request: Request
     schema: pa.Schema
     columns: Columns
+    path_buckets: int  # tasks that share the sifting of repeated categories
 
     @property
     def scratch(self) -> Folder:

@@ -42,7 +42,7 @@ class Tally:
 
 def clean_rows(job: Job, buckets: int, clashing: pa.Array, task: tuple[int, Chunk]) -> Tally:
     number, chunk = task
-    table, category = job.records(chunk), categories_of(job, chunk)
+    table, category = job.records(chunk), categories_of(job, number)
     record = np.flatnonzero(category != OUTSIDE_BRANCH)
     if len(record) < len(table):
         table, category = table.take(record), category[record]

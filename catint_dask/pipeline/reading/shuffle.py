@@ -2,16 +2,10 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pyarrow as pa
 
-from catint_dask.arrays import Array, hash_strings
+from catint_dask.arrays import hash_strings, share_of
 from catint_dask.storage import Folder
-
-
-def share_of(hashes: Array, shares: int) -> Array:
-    """Which of so many equal ranges each hash is in."""
-    return np.asarray(((hashes >> np.uint64(32)) * np.uint64(shares)) >> np.uint64(32))
 
 
 def send(folder: Folder, name: str, table: pa.Table, key: str, buckets: int) -> None:

@@ -1,5 +1,6 @@
 """The steps of reading, in order, and the facts that they leave."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
@@ -16,7 +17,11 @@ from catint_dask.catalog.listing import list_files
 from catint_dask.catalog.options import ReadOptions, Request
 from catint_dask.catalog.records import FAULT, RESERVED, TEXT, common_schema, strings, text
 from catint_dask.errors import CatintError
-from catint_dask.pipeline.reading.categories import list_categories, number_categories
+from catint_dask.pipeline.reading.categories import (
+    list_categories,
+    number_categories,
+    sift_categories,
+)
 from catint_dask.pipeline.reading.crawl import Pages, join_crawl
 from catint_dask.pipeline.reading.documents import count_parts, gather_documents
 from catint_dask.pipeline.reading.inputs import Chunk, Input, fingerprint, open_input
@@ -25,8 +30,10 @@ from catint_dask.pipeline.reading.numbered import settle_ids
 from catint_dask.pipeline.reading.problems import find_problems
 from catint_dask.pipeline.reading.rows import Tally, clean_rows
 from catint_dask.pipeline.run import Facts, Run
-from catint_dask.pipeline.stored import REJECTED, Catalog
+from catint_dask.pipeline.stored import REJECTED, Catalog, TreeFiles
 from catint_dask.storage import Folder
+
+_CHUNKS_PER_SIFT = 6
 
 _REPORTED = (
     "rejected",
@@ -36,8 +43,6 @@ _REPORTED = (
     "uncategorised",
     "with_page",
     "categories",
-    "tree_categories",
-    "depth",
 )
 
 
@@ -82,14 +87,16 @@ def _build(
             f"{source.name} has no URLs to find in the crawl. "
             f"Name their column with {request.flag('url')}."
         )
-    run.map(partial(list_categories, job), chunks)
-    [outline] = run.map(partial(number_categories, job, descriptions), [chunks])
+    run.map(partial(list_categories, job), enumerate(chunks))
+    run.map(partial(sift_categories, job, len(chunks)), range(job.path_buckets))
+    [outline] = run.map(partial(number_categories, job), [descriptions])
 
     collect = partial(_collect_documents, run, job, source, crawl, chunks)
     counts, first_rows, clashing = collect([])
     if clashing:  # they show only once the rows are together, and most catalogs have none
         counts, first_rows, _ = collect(clashing)
-    counts |= _write_tree(job, counts["parts"]) | {"skipped": source.skipped}
+    counts["categories"] = _count_documents(job, counts["parts"], outline["tree_categories"] + 1)
+    counts["skipped"] = source.skipped
     job.scratch.remove()
 
     counts["without_page"] = counts["documents"] - counts["with_page"] if crawl else 0
@@ -105,6 +112,7 @@ def _build(
         "read": used + counts["rejected"],
         "used": used,
         **{name: counts[name] for name in _REPORTED},
+        **{name: outline[name] for name in ("tree_categories", "depth")},
         "ids": {"given": counts["given_ids"], "url": counts["url_ids"], "content": hashed},
         "problems": [
             *notes,
@@ -150,7 +158,8 @@ def _plan(source: Input, chunks: list[Chunk], request: Request, folder: Folder) 
         )
         raise CatintError(f"{source.name} is empty: {why}.")
     folder.write_table("columns.arrow", schema.empty_table().select(names))
-    return Job(folder, request, schema, choose_columns(names, request, source.name))
+    columns = choose_columns(names, request, source.name)
+    return Job(folder, request, schema, columns, math.ceil(len(chunks) / _CHUNKS_PER_SIFT))
 
 
 def _refuse_if_unusable(
@@ -204,18 +213,12 @@ def _write_rejected(job: Job, source: Input, tallies: list[Tally]) -> pa.Table:
     return rejected
 
 
-def _write_tree(job: Job, parts: int) -> Facts:
-    table = job.scratch.read_table("tree")
-    counts = np.zeros(len(table), np.int32)
-    for part in range(parts):
-        np.add.at(counts, job.scratch.read_arrays(f"filed-{part}")["categories"], np.int32(1))
-    table = table.set_column(table.column_names.index("documents"), "documents", pa.array(counts))
-    job.folder.write_table("tree.arrow", table.combine_chunks())
-    return {
-        "categories": int((counts > 0).sum()),
-        "tree_categories": len(table) - 1,
-        "depth": pc.max(table["depth"]).as_py(),
-    }
+def _count_documents(job: Job, parts: int, categories: int) -> int:
+    """Finish the tree. Returns how many categories have documents."""
+    filed = job.scratch.read_pieces(f"filed-{part}" for part in range(parts))["category"]
+    counts = np.bincount(filed.to_numpy(), minlength=categories).astype(np.int32)
+    TreeFiles(job.folder).write(pa.table({"documents": counts}))
+    return int(np.count_nonzero(counts))
 
 
 def _write_listed(job: Job, tallies: list[Tally]) -> int:

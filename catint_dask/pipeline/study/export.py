@@ -142,7 +142,7 @@ def _vectors_of(
         return own_vectors(run, catalog, settings)
     other = read_catalog(run, terms_of, ReadOptions(), "other catalog")
     terms = own_vectors(run, other, settings).terms
-    counted = count_words(run, catalog, terms.analyzer, settings.weighting)
+    counted = count_words(run, catalog, terms.analyzer, settings)
     return vectors_in(run, counted, terms, settings)
 
 

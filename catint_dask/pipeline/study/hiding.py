@@ -10,7 +10,7 @@ from catint_dask.arrays import Array, as_lists, owners, ragged
 from catint_dask.errors import CatintError
 from catint_dask.evaluation.splits import prune
 from catint_dask.pipeline.run import Facts, Run
-from catint_dask.pipeline.stored import Catalog
+from catint_dask.pipeline.stored import Catalog, TreeFiles
 from catint_dask.storage import Folder
 
 
@@ -34,7 +34,7 @@ def hide_documents(run: Run, catalog: Catalog, hidden: Array) -> Catalog:
                 "Every document of the destination is a test document, so none is left to learn "
                 "from. Hide only some, with --holdout 0.2 for example."
             )
-        folder.write_table("tree.arrow", pruned.table)
+        TreeFiles(folder).write(pruned.table)
         folder.write_arrays("kept", {"categories": kept})
         listed = np.searchsorted(kept, catalog.listed()).astype(np.int32)
         folder.write_table("listed.arrow", pa.table({"category": listed}))

@@ -22,7 +22,7 @@ Part = Callable[[], pa.Table]
 
 # One task writes one Parquet file. Past this many parts, a folder of files lets tasks share that.
 PARTS_PER_FILE = 32
-_LEAST_FILES = 8
+_LEAST_FILES = 32
 
 _REPEATING = ["category", "source_category", "category_id", "status", "origin", "rank"]
 

@@ -41,7 +41,7 @@ def _side(catalog: Catalog, name: str) -> Side:
 def _list_destination(job: Job, side: Side, part: int) -> None:
     rows = job.destination.rows(part)
     held = pa.table({"hash": hash_strings(rows.ids), "category": rows.categories})
-    job.scratch.write_table(f"held-{part}", held)
+    job.scratch.write_piece(f"held-{part}", held)
     if side.was_merged:
         from_source = is_true(rows.table["source_id"].is_valid())
         table = rows.table.filter(from_source)
@@ -51,7 +51,7 @@ def _list_destination(job: Job, side: Side, part: int) -> None:
             "guess": is_true(pc.equal(as_text(table["status"]), "auto")),
             **content_hashes(side.content(table), len(table)),
         }
-        job.scratch.write_table(f"earlier-{part}", pa.table(earlier))
+        job.scratch.write_piece(f"earlier-{part}", pa.table(earlier))
 
 
 def _list_source(job: Job, side: Side, with_content: bool, part: int) -> None:
@@ -60,12 +60,12 @@ def _list_source(job: Job, side: Side, with_content: bool, part: int) -> None:
     offered |= {"id": rows.ids, "hash": hash_strings(rows.ids)}
     if with_content:
         offered |= content_hashes(side.content(rows.table), len(verdicts))
-    job.scratch.write_table(f"offered-{part}", pa.table(offered).filter(verdicts["is_first"]))
+    job.scratch.write_piece(f"offered-{part}", pa.table(offered).filter(verdicts["is_first"]))
 
 
 def _plan(job: Job, was_merged: bool) -> dict[str, int]:
     def gathered(name: str, catalog: Catalog) -> pa.Table:
-        return pa.concat_tables(job.scratch.read_table(f"{name}-{p}") for p in catalog.row_parts)
+        return job.scratch.read_pieces(f"{name}-{part}" for part in catalog.row_parts)
 
     offered, held = gathered("offered", job.source), gathered("held", job.destination)
     plan = plan_merge(offered, gathered("earlier", job.destination) if was_merged else None)

@@ -51,7 +51,7 @@ class ModelSettings(_Section):
         "evidence", description="Rank categories on all the evidence, or by the classifier alone."
     )
     task_size: int = Field(
-        4_000_000, ge=100, le=20_000_000, description="Term values in one chunk of training data."
+        4_000_000, ge=100, le=20_000_000, description="Term values that one training task reads."
     )
 
 

@@ -28,6 +28,7 @@ class Step(NamedTuple):
     started: float
     seconds: float
     result_bytes: int = 0
+    priority: int = 0
     files: Sequence[int] = ()  # which a process fetches only once
     other_bytes: int = 0  # written, or read in pieces
     requests: int = 0  # the round trips that those took
@@ -78,14 +79,14 @@ class Replay:
         return causes
 
     def _play(self) -> None:
-        """Tasks that are ready wait for an idle worker, and go in the order that was measured."""
+        """Tasks that are ready wait for an idle worker, and go by priority, then as measured."""
         steps, followers = self._steps, defaultdict(list)
         for number, step in enumerate(steps):
             for need in step.needs:
                 followers[need].append(number)
         lacking = [len(step.needs) for step in steps]
         coming = [(0.0, number) for number, count in enumerate(lacking) if not count]
-        ready: list[tuple[float, int]] = []
+        ready: list[tuple[int, float, int]] = []
         now = 0.0
         while coming or ready:
             idle_at = max(now, min(self._free[: self._client]))
@@ -93,10 +94,10 @@ class Replay:
                 now, number = heapq.heappop(coming)
                 if steps[number].task:
                     self._schedule(number, now)
-                    heapq.heappush(ready, (steps[number].started, number))
+                    heapq.heappush(ready, (-steps[number].priority, steps[number].started, number))
                     continue
             else:
-                now, number = idle_at, heapq.heappop(ready)[1]
+                now, number = idle_at, heapq.heappop(ready)[-1]
             self._run(number, now)
             for follower in followers[number]:
                 lacking[follower] -= 1

@@ -33,16 +33,16 @@ class Slice(NamedTuple):
     observed: Rows
     sums: Array
     outcomes: int
-    # For each chunk: how many weights each of its terms has here, and where they lie.
-    lengths: list[Array]
+    # For each chunk: the rows of its terms, and where their weights lie.
+    rows: list[Array]
     places: list[Array]
 
 
 class Share(NamedTuple):
-    """The weights that one chunk has in one slice."""
+    """The weights that one chunk has in one slice, term by term, in a form that is quick to send."""
 
+    starts: Array
     lengths: Array
-    places: Array
     slots: Array
 
 
@@ -79,26 +79,24 @@ def slice_of(pieces: Sequence[Observed], exclusive: bool, number: int) -> Slice:
     terms, largest_sum, table = _merged(pieces)
     outcomes, first = table.shape[1], int(number > 0)
     (offsets, slots, values), sums = layout_of(rows_of(table), largest_sum, outcomes, exclusive)
-    start, lengths, places = offsets[first], [], []
-    for rows in _rows_of(terms, pieces):
-        starts = offsets[rows[first:]]
-        lengths.append(offsets[rows[first:] + 1] - starts)
-        own = offsets_of(lengths[-1]).astype(np.int32)
-        shifts = np.repeat(starts - start - own[:-1], lengths[-1])
-        places.append(shifts + np.arange(own[-1], dtype=np.int32))
-    observed = offsets[first:] - start, slots[start:], values[start:]
-    return Slice(terms[first:], observed, sums[start:], outcomes, lengths, places)
+    start, rows = offsets[first], [own[first:] - first for own in _rows_of(terms, pieces)]
+    offsets = offsets[first:] - start
+    places = [_places(offsets[own], offsets[own + 1] - offsets[own]) for own in rows]
+    observed = offsets, slots[start:], values[start:]
+    return Slice(terms[first:], observed, sums[start:], outcomes, rows, places)
 
 
 def share_in(slice_: Slice, chunk: int) -> Share:
-    places = slice_.places[chunk]
-    return Share(slice_.lengths[chunk], places, slice_.observed[1][places])
+    (offsets, slots, _), rows = slice_.observed, slice_.rows[chunk]
+    narrow = slots[slice_.places[chunk]].astype(np.min_scalar_type(slice_.outcomes))
+    return Share(offsets[rows], offsets[rows + 1] - offsets[rows], narrow)
 
 
 def chunk_of(problem: Problem, shares: Sequence[Share]) -> Chunk:
-    lengths, places, slots = zip(*shares, strict=True)
-    offsets = offsets_of(np.concatenate(lengths)).astype(np.int32)
-    return Chunk(problem.rows, offsets, np.concatenate(slots), list(places))
+    offsets = offsets_of(np.concatenate([share.lengths for share in shares])).astype(np.int32)
+    slots = np.concatenate([share.slots for share in shares], dtype=np.int32)
+    places = [_places(share.starts, share.lengths) for share in shares]
+    return Chunk(problem.rows, offsets, slots, places)
 
 
 def expect_chunk(chunk: Chunk, weights: Sequence[Array], exclusive: bool) -> list[Expected]:
@@ -123,6 +121,14 @@ def expect_slice(slice_: Slice, passes: Sequence[Expected]) -> Expected:
 def _slice_of(terms: Array, slices: int) -> Array:
     """The constant is the first term and has the highest id, so it wraps round to slice 0."""
     return np.asarray(terms.astype(np.int64) * slices // max(terms[0], 1) % slices, np.uint8)
+
+
+def _places(starts: Array, lengths: Array) -> Array:
+    """Every place in these runs."""
+    offsets = offsets_of(lengths).astype(np.int32)
+    return np.asarray(
+        np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1], dtype=np.int32)
+    )
 
 
 def _merged(pieces: Sequence[Observed]) -> Observed:

@@ -12,7 +12,8 @@ from catint_dask.catalog.tree import ROOT, Tree
 _OUTCOMES_PER_VALUE = 24
 _FIXED_COST = 300
 _LEAST_SHARDS = 6
-_LARGE = 2.5  # chunks: with fewer, passing weights around costs more than sharing the work saves
+# In tasks. With less work in all, or in a chunk, moving weights costs more than sharing saves.
+_LARGE, _CHUNK = 2.5, 2
 _TASKS_PER_SECTION = 4
 _TASKS_BELOW_TRUNK = 8
 
@@ -52,7 +53,7 @@ def plan_shards(
     cost = _FIXED_COST + below * (entries / offsets[-1] + children / _OUTCOMES_PER_VALUE)
     chunks = np.where(
         (classifier != "svm") & (cost > _LARGE * task_size),
-        np.minimum(np.ceil(cost / task_size), below),
+        np.minimum(np.ceil(cost / (_CHUNK * task_size)), below),
         1,
     )
 

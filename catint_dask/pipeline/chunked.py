@@ -4,7 +4,6 @@ In each pass every chunk of rows gets the weights from the slices, and sends eac
 the expectations. So no worker takes in all the chunks' sums, or holds all the solver's state.
 """
 
-import math
 from itertools import pairwise
 from typing import Any
 
@@ -22,14 +21,12 @@ from catint_dask.storage import Folder
 
 # The solver's state is saved after this many passes, so a lost worker replays no more.
 _PASSES_PER_ROUND = 20
-# Each pair of a chunk and a slice costs a task in each pass.
-_CHUNKS_PER_SLICE = 3
-_MOST_SLICES = 8
+_MOST_SLICES = 8  # as each pair of a chunk and a slice costs a task in each pass
 
 
 def chunked_round(lesson: Lesson, shard: Shard, folder: Folder, number: int, round_: int) -> Call:
     """Some passes over a large category. Those after the fit has ended do no work."""
-    count = min(math.ceil(shard.chunks / _CHUNKS_PER_SLICE), _MOST_SLICES)
+    count = min(shard.chunks, _MOST_SLICES)
     pieces, slices = _lay_out(lesson, shard, count)
     homes = [folder / f"states/{number}-{at}" for at in range(count)]
     states = [task(_resume, *each, round_) for each in zip(slices, homes, strict=True)]

@@ -33,8 +33,11 @@ class Engine(Protocol):
     def sender(self, listener: Listener) -> Listener:
         """A function for tasks to call, wherever they run, that reaches `listener` here."""
 
-    def get(self, graph: Graph, keys: list[Any], stop: threading.Event) -> Any:
-        """Compute the keys, or raise Stopped once `stop` is set."""
+    def get(self, graph: Graph, keys: list[Any], stop: threading.Event, priority: int) -> Any:
+        """Compute the keys, or raise Stopped once `stop` is set.
+
+        A scheduler starts the tasks of graphs with a higher `priority` first. Threads take turns.
+        """
 
     def check_readable(self, location: str) -> None:
         """Raise ClusterError unless every worker sees this path, URL or glob."""
@@ -54,7 +57,7 @@ class Threads:
     def sender(self, listener: Listener) -> Listener:
         return listener
 
-    def get(self, graph: Graph, keys: list[Any], stop: threading.Event) -> Any:
+    def get(self, graph: Graph, keys: list[Any], stop: threading.Event, priority: int) -> Any:
         def before_task(*_: Any) -> None:
             if stop.is_set():
                 raise Stopped

@@ -1,7 +1,7 @@
 """The stage that fits the tree of classifiers.
 
 Small categories are fitted whole, many to a task. For a large one, each pass is a reduction over
-chunks of its rows. Both use the same pass kernel and the same solver, and share one graph.
+chunks of its rows. Both use the same pass kernel and the same solver.
 """
 
 from collections import defaultdict
@@ -23,7 +23,7 @@ from catint_dask.pipeline.chunked import chunked_round
 from catint_dask.pipeline.lesson import Lesson
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.sorting import rows_per_category
-from catint_dask.pipeline.tasks import compute, task
+from catint_dask.pipeline.tasks import URGENT, compute, task
 from catint_dask.storage import Folder
 
 _MOST_LISTED = 100
@@ -65,20 +65,14 @@ def fit_classifiers(run: Run, lesson: Lesson, name: str = "fit") -> Fitted:
         shards = plan_shards(
             tree, rows_per_category(tree), entries, size, lesson.settings.classifier
         )
-        records: list[_Record] = []
-        waiting, round_ = sorted(range(len(shards)), key=lambda n: -shards[n].cost), 0
-        while waiting:
-            tasks = [
-                chunked_round(lesson, shards[number], folder, number, round_)
-                if shards[number].chunks > 1
-                else task(fit_pack, lesson, shards[number], folder, number)
-                for number in waiting
-            ]
-            results = dict(zip(waiting, compute(run, *tasks), strict=True))
-            records += [record for record in results.values() if record is not None]
-            waiting, round_ = [n for n, record in results.items() if record is None], round_ + 1
+        by_cost = sorted(enumerate(shards), key=lambda each: -each[1].cost)
+        packs = [task(fit_pack, lesson, s, folder, n) for n, s in by_cost if s.chunks == 1]
+        large, small = run.together(
+            lambda: _fit_large(run, lesson, folder, {n: s for n, s in by_cost if s.chunks > 1}),
+            lambda: compute(run, *packs),
+        )
         folder.remove("states")
-        category, passes, short = np.concatenate(records).T
+        category, passes, short = np.concatenate(large + small).T
         return {
             "shards": len(shards),
             **_layout(shards),
@@ -92,6 +86,16 @@ def fit_classifiers(run: Run, lesson: Lesson, name: str = "fit") -> Fitted:
         }
 
     return Fitted(run.stage(name, lesson.key, build))
+
+
+def _fit_large(run: Run, lesson: Lesson, folder: Folder, shards: dict[int, Shard]) -> list[_Record]:
+    records, round_ = [], 0
+    while shards:
+        rounds = [chunked_round(lesson, shard, folder, n, round_) for n, shard in shards.items()]
+        results = dict(zip(shards, compute(run, *rounds, priority=URGENT), strict=True))
+        records += [record for record in results.values() if record is not None]
+        shards, round_ = {n: shards[n] for n in shards if results[n] is None}, round_ + 1
+    return records
 
 
 def _layout(shards: list[Shard]) -> Facts:

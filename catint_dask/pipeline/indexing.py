@@ -80,14 +80,9 @@ def index_documents(run: Run, rows: Sorted) -> Stage:
 def average_categories(run: Run, lesson: Lesson, name: str) -> Stage:
     def build(folder: Folder) -> Facts:
         run.map(partial(_average_shard, lesson, folder), enumerate(lesson.rows.shards))
-        return {"shards": len(lesson.rows.shards)}
+        return {}
 
     return run.stage(name, lesson.key, build)
-
-
-def read_centroids(stage: Stage) -> Iterator[Centroids]:
-    for shard in range(stage.facts["shards"]):
-        yield Centroids.from_arrays(stage.folder.read_arrays(f"centroids-{shard}"))
 
 
 def index_labels(run: Run, catalog: Catalog, terms: TermSpace) -> Stage:

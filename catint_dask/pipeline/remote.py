@@ -46,13 +46,15 @@ class Workers:
         self.client.subscribe_topic(self.topic, lambda event: listener(event[1]))
         return partial(_publish, self.topic)
 
-    def get(self, graph: Graph, keys: list[Any], stop: threading.Event) -> Any:
+    def get(self, graph: Graph, keys: list[Any], stop: threading.Event, priority: int) -> Any:
         if stop.is_set():
             raise Stopped
         # Given a plain dictionary, the client would hash all of it.
         layers = HighLevelGraph.from_collections(uuid.uuid4().hex, graph)
         with self.explaining_faults():
-            futures = self.client.get(layers, keys, workers=self.chosen, sync=False)
+            futures = self.client.get(
+                layers, keys, workers=self.chosen, sync=False, priority=priority
+            )
             results = asyncio.run_coroutine_threadsafe(
                 self._gather(futures), self.client.loop.asyncio_loop
             )

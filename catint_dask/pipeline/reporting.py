@@ -7,14 +7,19 @@ import pyarrow as pa
 
 from catint_dask import __version__
 from catint_dask.arrays import Array
+from catint_dask.matrices import best_slots, with_values
 from catint_dask.output.report import content, page
 from catint_dask.output.report.tally import Plan, Tally, branches, tally, total
 from catint_dask.output.tables import first_of
 from catint_dask.pipeline.run import Run
 from catint_dask.pipeline.stored import STATUSES, Catalog, Placed
+from catint_dask.pipeline.tasks import compute, task
 from catint_dask.pipeline.training import Model
 from catint_dask.settings import Settings
 from catint_dask.storage import Folder
+from catint_dask.text.weights import inverse_frequency
+
+_KEYWORDS = 6
 
 
 def write_report(
@@ -62,7 +67,7 @@ def write_report(
         tally=counts,
         queue=excerpts.slice(0, len(queue)),
         examples=excerpts.slice(len(queue)),
-        keywords=model.keywords,
+        keywords=partial(_keywords, run, model),
     )
     with folder.create("report.html") as file:
         file.write(page.render(findings))
@@ -92,3 +97,28 @@ def _excerpt_part(source: Catalog, placed: Placed, wanted: tuple[int, Array]) ->
     documents = source.documents(part, ["id", "title", "text", "url", "categories"]).take(rows)
     placements = placed.placements(part).take(rows)
     return content.excerpts(documents, first_of(documents["categories"]), placements)
+
+
+def _keywords(run: Run, model: Model, categories: Array) -> list[list[str]]:
+    """The most telling words of each category's centroid; none where it has no documents."""
+    shards = range(len(model.rows.shards))
+    found = [task(_telling_terms, model, categories, shard) for shard in shards]
+    return list(compute(run, task(_spell, model, len(categories), found))[0])
+
+
+def _telling_terms(model: Model, categories: Array, number: int) -> tuple[Array, Array]:
+    """The places of the categories that a shard has, and their terms."""
+    shard, space = model.centroid_shard(number), model.terms.space()
+    rows = categories - shard.first
+    here = np.flatnonzero((rows >= 0) & (rows < shard.rows.shape[0]))
+    chosen = shard.rows[rows[here]]
+    rarity = inverse_frequency(space.documents_with_term[chosen.indices], space.documents) - 1
+    return here, best_slots(with_values(chosen, chosen.data * rarity), _KEYWORDS)[0]
+
+
+def _spell(model: Model, categories: int, found: list[tuple[Array, Array]]) -> list[list[str]]:
+    terms = np.full((categories, _KEYWORDS), -1, np.int32)
+    for here, own in found:
+        terms[here] = own
+    spelled = iter(model.terms.vocabulary()["word"].take(terms[terms >= 0]).to_pylist())
+    return [[next(spelled) for _ in range(count)] for count in (terms >= 0).sum(axis=1)]

@@ -163,7 +163,7 @@ class Run:
     def _get(self, expression: Any, keys: list[Any]) -> Any:
         return self.get(convert_legacy_graph(dict(expression.__dask_graph__())), keys)
 
-    def get(self, graph: dict[Any, Any], keys: list[Any]) -> Any:
+    def get(self, graph: dict[Any, Any], keys: list[Any], priority: int = 0) -> Any:
         """Compute some keys of a graph of Dask tasks."""
         meter, number = self._current_meter(), next(self._graph_numbers)
         places = {key: place for place, key in enumerate(graph)}
@@ -179,11 +179,12 @@ class Run:
         self._computing[number] = meter, reports
         try:
             with meter.waiting():
-                results = self.engine.get(graph | tasks, keys, self._stop)
+                results = self.engine.get(graph | tasks, keys, self._stop, priority)
         finally:
             del self._computing[number]
         names = list(graph)
-        self.trace.add_graph(meter.name, graph, {names[each["task"]]: each for each in reports})
+        by_key = {names[report["task"]]: report for report in reports}
+        self.trace.add_graph(meter.name, graph, by_key, priority)
         return results
 
     def _receive(self, report: Report) -> None:

@@ -42,7 +42,7 @@ class Trace:
         self._after.set(frozenset([self._add(step, traffic)]))
 
     def add_graph(
-        self, stage: str, graph: Mapping[Any, Any], reports: Mapping[Any, Report]
+        self, stage: str, graph: Mapping[Any, Any], reports: Mapping[Any, Report], priority: int
     ) -> None:
         """A graph that has just been computed, with the reports of its tasks by key."""
         needs = {key: getattr(node, "dependencies", ()) for key, node in graph.items()}
@@ -52,7 +52,7 @@ class Trace:
             report = reports.get(key, {})
             seconds, result = report.get("seconds", 0.0), report.get("result_bytes", 0)
             started = report.get("received", 0.0) - seconds
-            step = Step(stage, key_split(key), sorted(earlier), started, seconds, result)
+            step = Step(stage, key_split(key), sorted(earlier), started, seconds, result, priority)
             numbers[key] = self._add(step, Traffic(**report.get("traffic", {})))
         last = sorted(numbers[key] for key in set(needs).difference(*needs.values()))
         end = Step(stage, "", last or sorted(self.mark()), self.now(), 0.0)

@@ -1,18 +1,16 @@
 """Training: all that placing needs, made from the destination alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from catint_dask.arrays import Array
-from catint_dask.matrices import best_slots, with_values
 from catint_dask.pipeline.fitting import Fitted, fit_classifiers
 from catint_dask.pipeline.indexing import (
     average_categories,
     index_documents,
     index_labels,
-    read_centroids,
 )
 from catint_dask.pipeline.lesson import Lesson
 from catint_dask.pipeline.run import Facts, Run, Stage
@@ -22,9 +20,6 @@ from catint_dask.pipeline.vectors import TermSpace, own_vectors
 from catint_dask.placement.centroids import Centroids
 from catint_dask.placement.names import LabelIndex, LabelPostings
 from catint_dask.settings import ModelSettings
-from catint_dask.text.weights import inverse_frequency
-
-_KEYWORDS = 6
 
 
 @dataclass(frozen=True)
@@ -50,7 +45,12 @@ class Model:
         return Fitted(self.stages["classifiers"])
 
     def centroids(self) -> Iterator[Centroids]:
-        return read_centroids(self.stages["centroids"])
+        return map(self.centroid_shard, range(len(self.rows.shards)))
+
+    def centroid_shard(self, number: int) -> Centroids:
+        return Centroids.from_arrays(
+            self.stages["centroids"].folder.read_arrays(f"centroids-{number}")
+        )
 
     def labels(self) -> LabelIndex:
         return LabelIndex.from_arrays(self.stages["labels"].folder.read_arrays("labels"))
@@ -63,22 +63,6 @@ class Model:
         terms, fitted = self.terms.stage.facts, dict(self.classifiers.stage.facts)
         del fitted["trunk"], fitted["sections"]
         return {"language": terms["language"], "terms": terms["terms"], **fitted}
-
-    def keywords(self, categories: Sequence[int] | Array) -> list[list[str]]:
-        """The most telling words of each category's centroid; none where it has no documents."""
-        wanted, words = np.asarray(categories, np.int64), self.terms.vocabulary()["word"]
-        space = self.terms.space()
-        found = np.full((len(wanted), _KEYWORDS), -1, np.int32)
-        for shard in self.centroids():
-            first, centroids = shard.first, shard.rows
-            here = (wanted >= first) & (wanted < first + centroids.shape[0])
-            chosen = centroids[wanted[here] - first]
-            rarity = (
-                inverse_frequency(space.documents_with_term[chosen.indices], space.documents) - 1
-            )
-            found[here] = best_slots(with_values(chosen, chosen.data * rarity), _KEYWORDS)[0]
-        spelled = iter(words.take(found[found >= 0]).to_pylist())
-        return [[next(spelled) for _ in range(count)] for count in (found >= 0).sum(axis=1)]
 
 
 def train_model(run: Run, destination: Catalog, settings: ModelSettings) -> Model:

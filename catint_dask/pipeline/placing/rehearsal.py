@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 
 from catint_dask.arrays import Array, owners, ragged
 from catint_dask.matrices import Packed, values_at
+from catint_dask.maxent.beam import Rested
 from catint_dask.pipeline.lesson import RESERVE_EVERY, has_reserve, in_reserve
 from catint_dask.pipeline.linking import read_links
 from catint_dask.pipeline.placing.job import Job
@@ -22,7 +23,7 @@ from catint_dask.pipeline.placing.visits import classified
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.tasks import compute, task
 from catint_dask.pipeline.training import learn
-from catint_dask.placement.evidence import Batch, TextEvidence
+from catint_dask.placement.evidence import Batch, Nearby
 from catint_dask.placement.pooling import Tally
 from catint_dask.placement.ranker import built_in
 from catint_dask.placement.teaching import teach
@@ -65,8 +66,8 @@ def rehearse(run: Run, job: Job) -> Stage | None:
         cast = task(_Cast.stack, casts)
         batches = [task(getattr, cast, "batch")]
         found = *nearby(blind, batches), *classified(blind, batches, BEAM_WIDTH)
-        text = task(join_evidence, blind, *batches, *found)
-        facts: Facts = compute(run, task(_learn_from_links, blind, matched, folder, cast, text))[0]
+        learnt = task(_learn_from_links, blind, matched, folder, cast, *found)
+        facts: Facts = compute(run, learnt)[0]
         return facts
 
     return run.stage("learn from links", job.key, build)
@@ -112,9 +113,9 @@ def _cast_part(job: Job, hidden: Array, categories: Array, part: int) -> _Cast:
 
 
 def _learn_from_links(
-    job: Job, matched: Stage, folder: Folder, cast: _Cast, text: TextEvidence
+    job: Job, matched: Stage, folder: Folder, cast: _Cast, near: Nearby, rested: Rested
 ) -> Facts:
-    held = np.flatnonzero(cast.is_held)
+    held, text = np.flatnonzero(cast.is_held), join_evidence(job, cast.batch, near, rested)
     source = source_evidence(
         job, Tally.of(cast.batch, text, cast.shown_membership, cast.shown_answers), matched
     )

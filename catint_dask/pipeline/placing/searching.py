@@ -13,7 +13,7 @@ from catint_dask.pipeline.placing.job import Job
 from catint_dask.pipeline.placing.visits import classified, neighbours
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.sorting import NO_DOCUMENT, Block
-from catint_dask.pipeline.tasks import Call, compute, task
+from catint_dask.pipeline.tasks import SPARE, Call, compute, task
 from catint_dask.placement.centroids import compare
 from catint_dask.placement.evidence import Batch, Nearby, TextEvidence, neighbour_tables
 from catint_dask.placement.pooling import Tally
@@ -39,7 +39,7 @@ def find_neighbours(run: Run, job: Job) -> Stage:
     def build(folder: Folder) -> Facts:
         batches = [task(job.batch, part) for part in job.source.parts]
         found = zip(job.source.parts, batches, nearby(job, batches), strict=True)
-        compute(run, *(task(_write_nearby, folder, *each) for each in found))
+        compute(run, *(task(_write_nearby, folder, *each) for each in found), priority=SPARE)
         return {}
 
     return run.stage("neighbours", [job.source_key, job.model.stages["index"].key], build)

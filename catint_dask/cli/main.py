@@ -43,17 +43,17 @@ def program() -> int:
     gc.set_threshold(200_000)
     sys.setswitchinterval(0.0005)  # a thread back from compiled code waits this long for the GIL
     try:
-        return main()
+        return main(alone=True)
     finally:
         gc.freeze()
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command line, and return its exit status."""
+def main(arguments: Sequence[str] | None = None, alone: bool = False) -> int:
+    """Run a command line, and return its exit status. It is `alone` if it owns the process."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        _run(sys.argv[1:] if arguments is None else arguments)
+        _run(sys.argv[1:] if arguments is None else arguments, alone)
         sys.stdout.flush()
     except BrokenPipeError:
         # As in `catint keywords ... | head`. Python flushes again at exit, and would complain.
@@ -68,7 +68,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _run(arguments: Sequence[str]) -> None:
+def _run(arguments: Sequence[str], alone: bool) -> None:
     parser = _Parser(
         prog="catint",
         description="Merge one catalog into another: file each document into the destination's "
@@ -86,7 +86,10 @@ def _run(arguments: Sequence[str]) -> None:
             module = import_module(f"catint_dask.cli.{name}")
             module.add_arguments(command)
             command.usage = _short_usage(command)
-            module.run(**vars(command.parse_args(arguments[1:])))
+            given = vars(command.parse_args(arguments[1:]))
+            if alone and "workers" in given:
+                import_module("catint_dask.pipeline.forking").prepare_workers()
+            module.run(**given)
             return
     parser.parse_args(arguments or ["--help"])
 

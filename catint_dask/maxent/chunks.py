@@ -39,7 +39,7 @@ class Slice(NamedTuple):
 
 
 class Share(NamedTuple):
-    """The weights that one chunk has in one slice, term by term, in a form that is quick to send."""
+    """The weights that one chunk has in one slice, term by term, in a form quick to send."""
 
     starts: Array
     lengths: Array

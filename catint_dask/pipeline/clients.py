@@ -30,6 +30,9 @@ _LOCAL = {
     "distributed.worker.http.routes": [],
     # Every task on a dead worker is a suspect, so Dask's 3 would soon condemn an innocent one.
     "distributed.scheduler.allowed-failures": 10,
+    # Tasks of one name differ a hundredfold in length, so an idle worker has to take some soon.
+    "distributed.scheduler.work-stealing-interval": "50ms",
+    "distributed.scheduler.bandwidth": "1GB",  # a first guess; Dask's own is for a network
     # Diagnostics that nobody sees here, and that take cores from the work.
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "500ms",

@@ -21,9 +21,9 @@ from catint_dask.maxent.problem import CONSTANT, Problem, lay_out, layout_of
 from catint_dask.maxent.svm import check_svm_size, fit_svm
 from catint_dask.pipeline.chunked import chunked_round
 from catint_dask.pipeline.lesson import Lesson
-from catint_dask.pipeline.run import Facts, Run, Stage
+from catint_dask.pipeline.run import URGENT, Facts, Run, Stage, prioritised
 from catint_dask.pipeline.sorting import rows_per_category
-from catint_dask.pipeline.tasks import URGENT, compute, task
+from catint_dask.pipeline.tasks import compute, task
 from catint_dask.storage import Folder
 
 _MOST_LISTED = 100
@@ -88,11 +88,12 @@ def fit_classifiers(run: Run, lesson: Lesson, name: str = "fit") -> Fitted:
     return Fitted(run.stage(name, lesson.key, build))
 
 
+@prioritised(URGENT)
 def _fit_large(run: Run, lesson: Lesson, folder: Folder, shards: dict[int, Shard]) -> list[_Record]:
     records, round_ = [], 0
     while shards:
         rounds = [chunked_round(lesson, shard, folder, n, round_) for n, shard in shards.items()]
-        results = dict(zip(shards, compute(run, *rounds, priority=URGENT), strict=True))
+        results = dict(zip(shards, compute(run, *rounds), strict=True))
         records += [record for record in results.values() if record is not None]
         shards, round_ = {n: shards[n] for n in shards if results[n] is None}, round_ + 1
     return records

@@ -32,6 +32,20 @@ Facts = dict[str, Any]
 _Result = TypeVar("_Result")
 
 _meter: ContextVar[Meter | None] = ContextVar("meter", default=None)
+_priority: ContextVar[int] = ContextVar("priority", default=0)
+
+# For a long chain of tasks that all else will wait for, and for work that fills gaps.
+URGENT, SPARE = 1, -1
+
+
+@contextmanager
+def prioritised(priority: int) -> Iterator[None]:
+    """For the tasks that are sent in this block."""
+    token = _priority.set(priority)
+    try:
+        yield
+    finally:
+        _priority.reset(token)
 
 
 @dataclass(frozen=True)
@@ -108,16 +122,19 @@ class Run:
         self.stages.append(summary)
         self.progress.finish(meter, summary)
 
-    def map(self, task: Callable[[Any], _Result], items: Iterable[Any]) -> list[_Result]:
+    def map(
+        self, task: Callable[[Any], _Result], items: Iterable[Any], name: str = ""
+    ) -> list[_Result]:
         """Run `task` on each item, as a bag with one item to a partition. Results must be small.
 
-        Items start in the order given. Tasks take the function's name, with `-` for `_`.
+        Items start in the order given. Dask expects tasks of one `name` to take equally long. By
+        default it is the function's, with `-` for `_`.
         """
         items = list(items)
         if not items:
             return []
         # A random name spares Dask from hashing the arguments.
-        name = f"{funcname(task).strip('_<>').replace('_', '-')}-{uuid.uuid4().hex}"
+        name = f"{name or funcname(task).strip('_<>').replace('_', '-')}-{uuid.uuid4().hex}"
         # Dask starts unrelated tasks in descending order of their keys as text.
         places = sorted(range(len(items)), key=str, reverse=True)
         graph: Graph = {
@@ -163,9 +180,9 @@ class Run:
     def _get(self, expression: Any, keys: list[Any]) -> Any:
         return self.get(convert_legacy_graph(dict(expression.__dask_graph__())), keys)
 
-    def get(self, graph: dict[Any, Any], keys: list[Any], priority: int = 0) -> Any:
+    def get(self, graph: dict[Any, Any], keys: list[Any]) -> Any:
         """Compute some keys of a graph of Dask tasks."""
-        meter, number = self._current_meter(), next(self._graph_numbers)
+        meter, number, priority = self._current_meter(), next(self._graph_numbers), _priority.get()
         places = {key: place for place, key in enumerate(graph)}
         # Subclasses of Task, such as a data frame's shuffle barrier, have to stay as they are.
         tasks = {

@@ -14,9 +14,6 @@ from dask.task_spec import DataNode, List, Task, TaskRef
 
 from catint_dask.pipeline.run import Run
 
-# Priorities: for a long chain of tasks that all else will wait for, and for work that fills gaps.
-URGENT, SPARE = 1, -1
-
 _FAN_IN = 8
 _countdown = itertools.count(16**12 - 1, -1)
 
@@ -44,7 +41,7 @@ def reduce_tree(combine: Callable[[Sequence[Any]], Any], pieces: list[Call]) -> 
             return pieces[0]
 
 
-def compute(run: Run, *calls: Call, priority: int = 0) -> list[Any]:
+def compute(run: Run, *calls: Call) -> list[Any]:
     """The results of these calls, from one graph."""
     graph: dict[str, Task] = {}
     waiting = list(calls)
@@ -61,4 +58,4 @@ def compute(run: Run, *calls: Call, priority: int = 0) -> list[Any]:
         call = waiting.pop()
         if call.key not in graph:
             graph[call.key] = Task(call.key, call.function, *map(node, call.arguments))
-    return list(run.get(graph, [call.key for call in calls], priority))
+    return list(run.get(graph, [call.key for call in calls]))

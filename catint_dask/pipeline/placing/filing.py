@@ -10,8 +10,8 @@ from catint_dask.matrices import best_slots, from_pairs
 from catint_dask.maxent.beam import Rested
 from catint_dask.pipeline.linking import read_links
 from catint_dask.pipeline.placing.job import Job
-from catint_dask.pipeline.placing.ranking import candidates_of, read_pooled
-from catint_dask.pipeline.placing.searching import read_evidence
+from catint_dask.pipeline.placing.ranking import candidates_of, read_evidence, read_pooled
+from catint_dask.pipeline.placing.searching import Searched
 from catint_dask.pipeline.placing.visits import classified
 from catint_dask.pipeline.run import Stage
 from catint_dask.pipeline.stored import PLACEMENTS, STATUSES
@@ -29,8 +29,7 @@ MOST_ACCEPTED = 64
 class Findings:
     """The stages that ranking on evidence reads."""
 
-    near: Stage
-    classified: Stage
+    searched: Searched
     pooled: Stage
     taught: Stage | None
 
@@ -51,7 +50,7 @@ def filings(job: Job, findings: Findings | None, folder: Folder) -> list[Call]:
 
 def _rank_and_file(job: Job, findings: Findings, folder: Folder, part: int) -> Flow:
     described = candidates_of(
-        job, *read_evidence(findings.near, findings.classified, part), read_pooled(findings.pooled)
+        job, *read_evidence(findings.searched, findings.pooled, part), read_pooled(findings.pooled)
     )
     ranking = built_in().rank(*described, findings.adjustment())
     return _file(job, folder, part, ranking, np.ones(len(ranking.has_home), np.int32))

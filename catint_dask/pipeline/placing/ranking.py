@@ -7,24 +7,39 @@ from operator import add
 from scipy.sparse import csr_array
 
 from catint_dask.arrays import Array
-from catint_dask.matrices import stack, unpack
+from catint_dask.matrices import best_slots, stack, unpack
+from catint_dask.maxent.beam import Rested
 from catint_dask.pipeline.placing.job import Job
+from catint_dask.pipeline.placing.searching import Searched
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.tasks import compute, reduce_tree, task
-from catint_dask.placement.evidence import Batch, TextEvidence
+from catint_dask.placement.centroids import compare
+from catint_dask.placement.evidence import Batch, Nearby, TextEvidence
 from catint_dask.placement.features import Destination, Features, SourceEvidence, describe
 from catint_dask.placement.names import Labels
 from catint_dask.placement.pooling import Pools, Tally
 from catint_dask.storage import Folder
 
 
-def pool_source(run: Run, job: Job, classified: Stage, matched: Stage) -> Stage:
+def pool_source(run: Run, job: Job, searched: Searched, matched: Stage) -> Stage:
     def build(folder: Folder) -> Facts:
-        tallies = [task(_read_tally, classified.folder, part) for part in job.source.parts]
+        tallies = [task(_tally_part, job, searched, folder, part) for part in job.source.parts]
         compute(run, task(_pool, job, reduce_tree(_sum_tallies, tallies), matched, folder))
         return {}
 
-    return run.stage("pool", [classified.key, matched.key], build)
+    return run.stage("pool", [searched.near.key, searched.classified.key, matched.key], build)
+
+
+def join_evidence(job: Job, batch: Batch, near: Nearby, rested: Rested) -> TextEvidence:
+    likeliest = best_slots(rested.probabilities + near.word_votes, 1)[0]
+    typical = compare(batch.text, job.model.centroids(), likeliest)[1][:, 0]
+    return TextEvidence(**vars(near), classifier=rested.probabilities, typical=typical)
+
+
+def read_evidence(searched: Searched, pooled: Stage, part: int) -> tuple[Batch, TextEvidence]:
+    batch, near, rested = searched.read(part)
+    typical = pooled.folder.read_arrays(f"typical-{part}")["typical"]
+    return batch, TextEvidence(**vars(near), classifier=rested.probabilities, typical=typical)
 
 
 def read_matches(matched: Stage) -> csr_array:
@@ -56,8 +71,11 @@ def candidates_of(
     return describe(batch, text, source, destination)
 
 
-def _read_tally(folder: Folder, part: int) -> Tally:
-    return Tally.from_arrays(folder.read_arrays(f"tally-{part}"))
+def _tally_part(job: Job, searched: Searched, folder: Folder, part: int) -> Tally:
+    batch, near, rested = searched.read(part)
+    evidence, known = join_evidence(job, batch, near, rested), job.known(part)
+    folder.write_arrays(f"typical-{part}", {"typical": evidence.typical})
+    return Tally.of(batch, evidence, job.vectors.membership(part)[known.rows], known.answers)
 
 
 def _sum_tallies(tallies: Sequence[Tally]) -> Tally:

@@ -17,8 +17,8 @@ from catint_dask.maxent.beam import Rested
 from catint_dask.pipeline.lesson import RESERVE_EVERY, has_reserve, in_reserve
 from catint_dask.pipeline.linking import read_links
 from catint_dask.pipeline.placing.job import Job
-from catint_dask.pipeline.placing.ranking import candidates_of, source_evidence
-from catint_dask.pipeline.placing.searching import BEAM_WIDTH, join_evidence, match_labels, nearby
+from catint_dask.pipeline.placing.ranking import candidates_of, join_evidence, source_evidence
+from catint_dask.pipeline.placing.searching import BEAM_WIDTH, match_labels, nearby
 from catint_dask.pipeline.placing.visits import classified
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.tasks import compute, task

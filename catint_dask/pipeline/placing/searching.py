@@ -1,22 +1,23 @@
 """Show source documents to the model: the beam, the nearest documents, and like labels."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from catint_dask.matrices import best_slots, matrix, pack, stack
+from catint_dask.matrices import Packed, matrix, pack, stack
 from catint_dask.maxent.beam import Rested
 from catint_dask.pipeline.indexing import Indexed, write_shard
 from catint_dask.pipeline.placing.job import Job
 from catint_dask.pipeline.placing.visits import classified, neighbours
-from catint_dask.pipeline.run import Facts, Run, Stage
+from catint_dask.pipeline.run import SPARE, Facts, Run, Stage, prioritised
 from catint_dask.pipeline.sorting import NO_DOCUMENT, Block
-from catint_dask.pipeline.tasks import SPARE, Call, compute, task
-from catint_dask.placement.centroids import compare
-from catint_dask.placement.evidence import Batch, Nearby, TextEvidence, neighbour_tables
-from catint_dask.placement.pooling import Tally
+from catint_dask.pipeline.tasks import Call, compute, task
+from catint_dask.placement.evidence import Batch, Nearby, neighbour_tables
 from catint_dask.storage import Folder
 
 BEAM_WIDTH = 12
@@ -33,34 +34,54 @@ def index_corrections(run: Run, job: Job) -> Stage:
     return run.stage("index corrections", job.source_key, build)
 
 
-def find_neighbours(run: Run, job: Job) -> Stage:
-    """Writes each part's batch too. It may run while the classifiers are being fitted."""
+def weigh_source(run: Run, job: Job) -> Stage:
+    """Each part's documents that the model has to place, as a batch."""
 
     def build(folder: Folder) -> Facts:
-        batches = [task(job.batch, part) for part in job.source.parts]
-        found = zip(job.source.parts, batches, nearby(job, batches), strict=True)
-        compute(run, *(task(_write_nearby, folder, *each) for each in found), priority=SPARE)
+        run.map(partial(_write_batch, job, folder), job.source.parts)
         return {}
 
-    return run.stage("neighbours", [job.source_key, job.model.stages["index"].key], build)
+    return run.stage("weigh source", job.source_key, build)
+
+
+def find_neighbours(run: Run, job: Job) -> Stage:
+    """It needs no classifiers, so it fills the gaps while they are fitted and used."""
+    inputs = [job.source_key, job.model.stages["index"].key]
+    with prioritised(SPARE):
+        return _search(run, job, "neighbours", inputs, partial(nearby, job))
 
 
 def classify_source(run: Run, job: Job) -> Stage:
-    near = find_neighbours(run, job)
+    return _search(run, job, "classify", job.key, partial(classified, job, width=BEAM_WIDTH))
+
+
+def _search(
+    run: Run, job: Job, name: str, inputs: list[Any], find: Callable[[list[Call]], list[Call]]
+) -> Stage:
+    weighed = weigh_source(run, job)
 
     def build(folder: Folder) -> Facts:
-        batches = [task(_read_batch, near, part) for part in job.source.parts]
-        found = zip(job.source.parts, batches, classified(job, batches, BEAM_WIDTH), strict=True)
-        compute(run, *(task(_tally_evidence, job, near, folder, *each) for each in found))
+        found = find([task(read_batch, weighed, part) for part in job.source.parts])
+        compute(run, *(task(_write_found, folder, *each) for each in enumerate(found)))
         return {}
 
-    return run.stage("classify", job.key, build)
+    return run.stage(name, inputs, build)
 
 
-def read_evidence(near: Stage, classified: Stage, part: int) -> tuple[Batch, TextEvidence]:
-    arrays = near.folder.read_arrays(f"nearby-{part}")
-    arrays |= classified.folder.read_arrays(f"classified-{part}")
-    return _read_batch(near, part), TextEvidence.from_arrays(arrays)
+@dataclass(frozen=True)
+class Searched:
+    weighed: Stage
+    near: Stage
+    classified: Stage
+
+    def read(self, part: int) -> tuple[Batch, Nearby, Rested]:
+        near, rested = (s.folder.read_arrays(f"found-{part}") for s in (self.near, self.classified))
+        return read_batch(self.weighed, part), Nearby.from_arrays(near), Rested.from_arrays(rested)
+
+
+def search_source(run: Run, job: Job) -> Searched:
+    searches = partial(find_neighbours, run, job), partial(classify_source, run, job)
+    return Searched(weigh_source(run, job), *run.together(*searches))
 
 
 def match_labels(run: Run, job: Job) -> Stage:
@@ -86,19 +107,16 @@ def _vote(job: Job, *nearest: csr_array) -> Nearby:
     return Nearby(*words, *grams)
 
 
-def join_evidence(job: Job, batch: Batch, near: Nearby, rested: Rested) -> TextEvidence:
-    likeliest = best_slots(rested.probabilities + near.word_votes, 1)[0]
-    typical = compare(batch.text, job.model.centroids(), likeliest)[1][:, 0]
-    return TextEvidence(**vars(near), classifier=rested.probabilities, typical=typical)
+def _write_batch(job: Job, folder: Folder, part: int) -> None:
+    folder.write_arrays(f"batch-{part}", job.batch(part).arrays())
 
 
-def _write_nearby(folder: Folder, part: int, batch: Batch, near: Nearby) -> None:
-    folder.write_arrays(f"batch-{part}", batch.arrays())
-    folder.write_arrays(f"nearby-{part}", near.arrays())
+def read_batch(weighed: Stage, part: int) -> Batch:
+    return Batch.from_arrays(weighed.folder.read_arrays(f"batch-{part}"))
 
 
-def _read_batch(near: Stage, part: int) -> Batch:
-    return Batch.from_arrays(near.folder.read_arrays(f"batch-{part}"))
+def _write_found(folder: Folder, part: int, found: Packed) -> None:
+    folder.write_arrays(f"found-{part}", found.arrays())
 
 
 def _corrected_documents(job: Job, part: int) -> tuple[Batch, csr_array]:
@@ -112,18 +130,6 @@ def _index_corrected(found: list[tuple[Batch, csr_array]], folder: Folder) -> in
     batch = Batch.stack([batch for batch, _ in found]).take(order)
     block = Block(batch.text, filed.indices[order], filed[order], np.full(len(order), NO_DOCUMENT))
     return write_shard(block, batch.grams, folder, 0)
-
-
-def _tally_evidence(
-    job: Job, near: Stage, folder: Folder, part: int, batch: Batch, rested: Rested
-) -> None:
-    votes = Nearby.from_arrays(near.folder.read_arrays(f"nearby-{part}"))
-    evidence = join_evidence(job, batch, votes, rested)
-    known = job.known(part)
-    tally = Tally.of(batch, evidence, job.vectors.membership(part)[known.rows], known.answers)
-    own = pack("classifier", evidence.classifier) | {"typical": evidence.typical}
-    folder.write_arrays(f"classified-{part}", own)
-    folder.write_arrays(f"tally-{part}", tally.arrays())
 
 
 def _match_labels(job: Job, folder: Folder, span: tuple[int, int]) -> None:

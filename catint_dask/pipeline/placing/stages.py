@@ -15,10 +15,11 @@ from catint_dask.pipeline.placing.job import Job
 from catint_dask.pipeline.placing.ranking import pool_source, read_matches
 from catint_dask.pipeline.placing.rehearsal import rehearse
 from catint_dask.pipeline.placing.searching import (
-    classify_source,
+    Searched,
     find_neighbours,
     index_corrections,
     match_labels,
+    search_source,
 )
 from catint_dask.pipeline.run import Facts, Run, Stage
 from catint_dask.pipeline.stored import MAPPING, Catalog, Placed
@@ -68,10 +69,12 @@ def train_and_place(
         searches = [find_neighbours] * (settings.ranking == "evidence") + [match_labels]
         run.together(*(partial(search, run, job) for search in searches))
 
-    model, _ = run.together(
-        lambda: train_model(run, destination, settings.for_model()), begin_placing
-    )
-    return model, place(run, source, model, settings, decisions)
+    def train_then_place() -> tuple[Model, Placed]:
+        model = train_model(run, destination, settings.for_model())
+        return model, place(run, source, model, settings, decisions)
+
+    (model, placed), _ = run.together(train_then_place, begin_placing)
+    return model, placed
 
 
 def _meet(
@@ -98,13 +101,12 @@ def gather_evidence(run: Run, job: Job) -> tuple[Stage, Findings | None]:
     if job.model.settings.ranking == "classifier":
         return match_labels(run, job), None
 
-    def search() -> tuple[Stage, Stage, Stage]:
-        classified = classify_source(run, job)
-        pooled = pool_source(run, job, classified, match_labels(run, job))
-        return find_neighbours(run, job), classified, pooled
+    def search() -> tuple[Searched, Stage]:
+        searched = search_source(run, job)
+        return searched, pool_source(run, job, searched, match_labels(run, job))
 
-    taught, (near, classified, pooled) = run.together(lambda: rehearse(run, job), search)
-    return match_labels(run, job), Findings(near, classified, pooled, taught)
+    taught, (searched, pooled) = run.together(lambda: rehearse(run, job), search)
+    return match_labels(run, job), Findings(searched, pooled, taught)
 
 
 def _sum_flows(flows: Sequence[Flow]) -> Flow:

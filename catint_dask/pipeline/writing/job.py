@@ -62,7 +62,9 @@ def write_parquet(run: Run, job: Job, name: str, parts: Sequence[Part]) -> Check
     groups = [parts[at : at + size] for at in range(0, len(parts), size)]
     names = [f"{name}/part-{number:05}.parquet" for number in range(len(groups))]
     files = dict(zip(names if len(groups) > 1 else [name], groups, strict=True))
-    checksums = run.map(partial(_write_parquet_file, job.draft), files.items())
+    checksums = run.map(
+        partial(_write_parquet_file, job.draft), files.items(), f"write-{name.partition('.')[0]}"
+    )
     return dict(zip(files, checksums, strict=True))
 
 

@@ -13,14 +13,20 @@ from catint_dask.output import merged_rows
 from catint_dask.output.merge_plan import content_hashes, free_ids, is_among, plan_merge
 from catint_dask.output.merged_rows import Side
 from catint_dask.output.tables import paths_of
-from catint_dask.pipeline.run import Run
+from catint_dask.pipeline.run import URGENT, Run, prioritised
 from catint_dask.pipeline.stored import Catalog
 from catint_dask.pipeline.writing.job import Checksums, Job, Part, first_rows, write_parquet
 
 
+def list_destination(run: Run, job: Job) -> None:
+    """The first step, which needs no placements."""
+    side = _side(job.destination, "destination")
+    run.map(partial(_list_destination, job, side), job.destination.row_parts)
+
+
+@prioritised(URGENT)
 def write_merged(run: Run, job: Job) -> tuple[Checksums, dict[str, int]]:
     source, destination = _side(job.source, "source"), _side(job.destination, "destination")
-    run.map(partial(_list_destination, job, destination), job.destination.row_parts)
     run.map(partial(_list_source, job, source, destination.was_merged), job.source.row_parts)
     [counts] = run.map(partial(_plan, job), [destination.was_merged])
     schema = merged_rows.merged_schema(source, destination, job.destination.tree())

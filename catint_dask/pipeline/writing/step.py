@@ -11,10 +11,10 @@ import pyarrow as pa
 from catint_dask.arrays import owners, ragged
 from catint_dask.output import tables
 from catint_dask.output.files import checksum
-from catint_dask.pipeline.run import Run
+from catint_dask.pipeline.run import URGENT, Run, prioritised
 from catint_dask.pipeline.stored import STATUSES
 from catint_dask.pipeline.writing.job import Checksums, Job, first_rows, write_csv, write_parquet
-from catint_dask.pipeline.writing.merging import write_merged
+from catint_dask.pipeline.writing.merging import list_destination, write_merged
 from catint_dask.pipeline.writing.reviewing import list_doubts, order_doubts, write_review
 
 
@@ -28,23 +28,33 @@ class Written:
 
 def write_result(run: Run, job: Job, write_report: Callable[[pa.Table], object]) -> Written:
     """Write all but corrections.csv and run.json. `write_report` gets the head of the queue."""
-    counts = np.sum(run.map(partial(_send_verdicts, job), job.source.parts), axis=0)
-    statuses = dict(zip(STATUSES, counts.tolist(), strict=True))
-    [head] = run.map(order_doubts, [job])
+    counts, _ = run.together(
+        lambda: run.map(partial(_send_verdicts, job), job.source.parts),
+        lambda: list_destination(run, job),
+    )
+    statuses = dict(zip(STATUSES, np.sum(counts, axis=0).tolist(), strict=True))
 
-    def report() -> Checksums:
+    @prioritised(URGENT)  # the client has its own work to do on it afterwards
+    def report(head: pa.Table) -> Checksums:
         write_report(head)
         return {"report.html": checksum(job.draft, "report.html")}
+
+    def report_and_review() -> Checksums:
+        with prioritised(URGENT):
+            [head] = run.map(order_doubts, [job])
+        both = run.together(
+            partial(report, head), partial(write_review, run, job, statuses["review"])
+        )
+        return dict(both[0] | both[1])
 
     placements = [partial(_placement_part, job, part) for part in job.source.parts]
     filed = [partial(_filed_part, job, part) for part in job.source.row_parts]
     rejected = [job.source.rejected, job.destination.rejected]
     (checksums, merged), *others = run.together(
         lambda: write_merged(run, job),
-        report,
+        report_and_review,
         lambda: write_parquet(run, job, "placements.parquet", placements),
         lambda: write_csv(run, job, "filed.csv", filed, keep_numbers=_carried_columns(job)),
-        lambda: write_review(run, job, statuses["review"]),
         lambda: write_csv(run, job, "mapping.csv", [partial(_mapping, job)]),
         lambda: write_csv(run, job, "rejected.csv", rejected),
     )

@@ -4,6 +4,12 @@ import os
 import sys
 from multiprocessing import forkserver
 
+# Dask reads these as it is imported, so that has to come later.
+_DASK = {
+    "DASK_DISTRIBUTED__WORKER__MULTIPROCESSING_METHOD": "forkserver",
+    "DASK_DISTRIBUTED__COMM__OFFLOAD": "False",  # it would weigh every message, however small
+}
+
 
 def prepare_workers() -> None:
     """Start that process now, so that its imports run beside the client's own.
@@ -14,6 +20,6 @@ def prepare_workers() -> None:
         return
     # It would otherwise import from the current folder first.
     os.environ.update(PYTHONSAFEPATH="1", PYTHONPATH=os.pathsep.join(sys.path))
-    os.environ["DASK_DISTRIBUTED__WORKER__MULTIPROCESSING_METHOD"] = "forkserver"
+    os.environ.update(_DASK)
     forkserver.set_forkserver_preload(["catint_dask.pipeline.preloaded"])
     forkserver.ensure_running()

@@ -4,45 +4,6 @@ import pytest
 from distributed import Client
 
 import catint_dask
-from catint_dask.evaluation import scaling
-
-STAGE = {
-    "name": "fit",
-    "started": 1.0,
-    "seconds": 650.0,
-    "client_seconds": 2.0,
-    "task_seconds": 648.0,
-    "tasks": 1000,
-    "graphs": 1,
-    "chain_seconds": 8.0,
-    "chain_tasks": 1,
-    "chain_bytes": 0,
-    "result_bytes": 0,
-    "written_bytes": 0,
-    "read_bytes": 1000 * 125e6,  # every task reads one file, which takes a second to fetch
-    "distinct_read_bytes": 125e6,
-}
-
-
-def test_the_projection_agrees_with_a_case_worked_by_hand():
-    run = {"seconds": 654.0, "stages": [STAGE]}
-    on_16, on_256 = scaling.project(run, 16), scaling.project(run, 256)
-    assert on_16["causes"] == {
-        "shared work": 40.0,
-        "the client": 2.0,
-        "the slowest chain of tasks": 8.0,
-        "scheduling": 1.03,
-        "traffic": 1.0,
-        "start and end": 4.0,
-    }
-    assert (on_16["seconds"], on_16["limit"]) == (56.03, "shared work")
-    assert (on_256["seconds"], on_256["limit"]) == (18.53, "the slowest chain of tasks")
-
-
-def test_stages_that_overlap_leave_the_right_time_outside_them():
-    spans = [(1, 5), (2, 2), (5, 3), (9, 1)]
-    stages = [{**STAGE, "started": start, "seconds": seconds} for start, seconds in spans]
-    assert scaling.project({"seconds": 11, "stages": stages}, 16)["causes"]["start and end"] == 3
 
 
 def test_bench_on_part_of_a_cluster(catint, scheduler, add_worker, tmp_path):

@@ -116,7 +116,7 @@ def test_a_failed_job_stops_the_others_and_gives_its_own_error(run):
         run.together(endless, lambda: run.map(fail, [0]))
 
 
-def test_a_stage_counts_its_traffic_and_its_slowest_chain(run):
+def test_a_stage_counts_its_traffic(run):
     def build(folder):
         write = dask.delayed(lambda: folder.write_arrays("a", {"x": np.zeros(1000)}))()
         read = dask.delayed(lambda _: len(folder.read_arrays("a")))
@@ -128,9 +128,30 @@ def test_a_stage_counts_its_traffic_and_its_slowest_chain(run):
     assert stage["distinct_read_bytes"] == 8064
     assert stage["read_bytes"] == 3 * 8064
     assert stage["written_bytes"] == 8064 + len("{}")
-    assert 2 <= stage["chain_tasks"] < stage["tasks"]
-    assert stage["chain_seconds"] <= stage["task_seconds"]
     assert stage["peak_memory"] == stage["client_peak_memory"] > 10e6
+
+
+def test_the_trace_orders_what_waited_and_nothing_else(run):
+    def stage(name, *earlier):
+        def build(folder):
+            run.map(lambda _: folder.write_arrays("a", {"x": np.zeros(10)}), [0], name)
+            run.map(lambda each: each.folder.read_arrays("a"), earlier, "read")
+            return {}
+
+        return run.stage(name, [], build)
+
+    # One thread finds the first stage already built by the other.
+    run.together(lambda: stage("left", stage("first")), lambda: stage("right", stage("first")))
+    stage("last")
+    trace = run.trace.record()
+    steps, before = trace["steps"], []
+    for step in steps:
+        before.append(set().union(*(before[need] | {steps[need].task} for need in step.needs)))
+    waited = {step.task: found - {"", "read"} for step, found in zip(steps, before, strict=True)}
+    assert waited["left"] == waited["right"] == {"first"}
+    assert waited["last"] == {"first", "left", "right"}
+    assert [step.files for step in steps if step.task == "read"] == [[0], [0]]
+    assert trace["file_bytes"] == [192]
 
 
 def test_progress_goes_to_standard_error_and_tells_of_compiling_once(work, capsys):

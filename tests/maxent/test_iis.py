@@ -1,12 +1,14 @@
 """The solver against SciPy, on an objective that is written out again here with dense arrays."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import expit, logsumexp, softmax
 
-from catint_dask.maxent import iis
+from catint_dask.maxent import chunks, iis
 from catint_dask.maxent.passes import expect, normalise
 from catint_dask.maxent.problem import CONSTANT, Examples, Gatherer, lay_out
 
@@ -22,7 +24,7 @@ class Case:
         x[np.arange(len(label)), label] += 0.4
         category = (label + 1).astype(np.int32)
         offsets = np.arange(len(label) + 1, dtype=np.int32)
-        examples = Examples(
+        self.examples = examples = Examples(
             csr_array(x.astype(np.float32)), category, offsets, category, label >= 0
         )
         children = np.arange(1, outcomes + 1, dtype=np.int32)
@@ -90,6 +92,42 @@ def test_iis_reaches_the_optimum_that_scipy_finds(case, accelerated):
     state = case.solve(accelerated, 5000)
     assert case.objective(state.best)[0] == pytest.approx(-best.fun, rel=2e-5)
     assert state.best == pytest.approx(best.x, abs=0.05)
+
+
+@pytest.mark.parametrize("slices", [1, 3, 50])
+def test_chunks_against_slices_take_the_steps_of_the_whole(case, slices):
+    """With 50 slices, some have no terms."""
+    outcomes, rule = case.y.shape[1], iis.Rule(VARIANCE, True, 8, 0.0)
+    problems = []
+    for rows in np.array_split(np.arange(len(case.y)), 3):
+        examples = replace(case.examples, shown=np.isin(np.arange(len(case.y)), rows))
+        children = np.arange(1, outcomes + 1, dtype=np.int32)
+        problem = Gatherer(examples, case.exclusive).problem(0, outcomes + 1, children)
+        problems.append(chunks.by_slice(problem, slices))
+    cut = [
+        chunks.slice_of([chunks.observed_in(p, slices, n) for p in problems], case.exclusive, n)
+        for n in range(slices)
+    ]
+    pieces = [
+        chunks.chunk_of(problem, [chunks.share_in(each, n) for each in cut])
+        for n, problem in enumerate(problems)
+    ]
+    targets = [iis.Target.of(each.observed[2], each.sums, outcomes, rule) for each in cut]
+    states = [iis.State.start(len(each.sums)) for each in cut]
+    while states[0].status == iis.RUNNING:
+        trials = [state.trial for state in states]
+        passes = [chunks.expect_chunk(piece, trials, case.exclusive) for piece in pieces]
+        sums = [chunks.expect_slice(each, [p[n] for p in passes]) for n, each in enumerate(cut)]
+        own = [(states[n], targets[n], sums[n][0]) for n in range(slices)]
+        surveyed = sum(iis.survey(*each) for each in own)
+        states = [iis.advanced(*each, surveyed, sums[0][1], rule) for each in own]
+
+    whole = case.solve(True, 8)
+    terms = np.concatenate([np.repeat(each.terms, np.diff(each.observed[0])) for each in cut])
+    found = np.concatenate([state.best for state in states])[np.argsort(terms, kind="stable")]
+    order = np.argsort(case.problem.terms[case.places[0]], kind="stable")
+    assert found == pytest.approx(whole.best[order], abs=2e-3)
+    assert states[-1].value == pytest.approx(whole.value, rel=1e-5)
 
 
 def test_acceleration_gets_further_in_the_same_passes(case):

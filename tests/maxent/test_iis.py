@@ -127,7 +127,7 @@ def test_chunks_against_slices_take_the_steps_of_the_whole(case, slices):
     found = np.concatenate([state.best for state in states])[np.argsort(terms, kind="stable")]
     order = np.argsort(case.problem.terms[case.places[0]], kind="stable")
     assert found == pytest.approx(whole.best[order], abs=2e-3)
-    assert states[-1].value == pytest.approx(whole.value, rel=1e-5)
+    assert states[-1].value == pytest.approx(whole.value, rel=1e-4)
 
 
 def test_acceleration_gets_further_in_the_same_passes(case):

@@ -1,4 +1,4 @@
-"""The report of a full web directory, from stages written by hand."""
+"""The report of a full web directory, from made-up stages."""
 
 from types import SimpleNamespace
 
@@ -7,10 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from catint_dask.arrays import as_lists
+from catint_dask.pipeline import reporting
 from catint_dask.pipeline.cluster import Where, open_run
 from catint_dask.pipeline.reporting import write_report
 from catint_dask.pipeline.run import Stage
-from catint_dask.pipeline.stored import Catalog, Placed
+from catint_dask.pipeline.stored import Catalog, Placed, TreeFiles
 from catint_dask.settings import Settings
 from catint_dask.storage import Folder
 
@@ -54,8 +55,8 @@ def write_stages(folder):
         "share": random.random(CATEGORIES * 3, np.float32),
         "relation": pa.repeat("split", CATEGORIES * 3),
     }
+    TreeFiles(folder).write(pa.table(tree))
     tables = {
-        "tree": tree,
         "documents-0": documents,
         "placements-0": placements,
         "mapping": mapping,
@@ -64,7 +65,9 @@ def write_stages(folder):
         folder.write_table(f"{name}.arrow", pa.table(columns))
 
 
-def test_two_million_documents_give_a_small_page_that_works(open_report, save, tmp_path):
+def test_two_million_documents_give_a_small_page_that_works(
+    open_report, save, tmp_path, monkeypatch
+):
     folder = Folder.at(tmp_path)
     write_stages(folder)
     for part in range(1, PARTS):
@@ -73,9 +76,8 @@ def test_two_million_documents_give_a_small_page_that_works(open_report, save, t
     facts = {"parts": PARTS, "documents": PARTS * ROWS, "separator": "/", "expected_accuracy": []}
     stage = Stage(folder, "key", facts)
     source = Catalog(stage)
-    model = SimpleNamespace(
-        catalog=source, settings=Settings(), keywords=lambda some: [["keyword"] * 6] * len(some)
-    )
+    model = SimpleNamespace(catalog=source, settings=Settings())
+    monkeypatch.setattr(reporting, "_keywords", lambda _, __, some: [["keyword"] * 6] * len(some))
     review = pa.table({"part": np.arange(5_000) % PARTS, "row": np.arange(5_000)})
     with open_run(folder / "work", Where()) as run:
         write_report(

@@ -16,7 +16,8 @@ def test_the_papers_grid(catint, pair_files, tmp_path):
     assert (done.status, "The best of 99 settings" in done.out) == (0, True)
     record = json.loads((out / "sweep.json").read_text())
     built = Counter(stage["name"] for stage in record["stages"])
-    assert (built["count terms"], built["pick keywords"], built["fit"]) == (2, 2, 9)
+    # The source is counted twice, as only hypernyms need its written forms.
+    assert (built["count terms"], built["pick keywords"], built["fit"]) == (3, 2, 9)
 
     tables = {
         name: list(csv.DictReader((out / f"{name}.csv").read_text().splitlines()))

@@ -89,7 +89,8 @@ def prepare_trial(
         "known_links": find_links(run, source, rest, link).facts["count"],
     }
     if given is None:
-        return Trial(source, rest, tests, destination.tree(), facts)
+        # All its columns are opened now, as the scores outlive the work folder.
+        return Trial(source, rest, tests, Tree(destination.tree().table), facts)
     facts["unknown_ids"] = len(given.ids.unique()) - tests.facts["known"]
     return Trial(source, rest, tests, given.tree, facts | {"unknown_categories": given.unknown})
 

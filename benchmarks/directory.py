@@ -4,12 +4,14 @@ import argparse
 import json
 import sys
 import tempfile
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from statistics import median
 
 from measure import accuracy, integrate, measure, save
 
-from catint_dask.evaluation.scaling import PROJECTED_WORKERS, project
+from catint_dask.evaluation.scaling import ASSUMED, ONE_MACHINE, PROJECTED_WORKERS, project
 
 
 def run(folder: Path, workers: int) -> dict:
@@ -48,8 +50,12 @@ def main() -> None:
         large = run(args.large, 2)
         growth = large["seconds"] / median(two["seconds"] for _, two in rounds)
         print(f"The large pair takes {growth:.1f} times as long as the small one.")
-        for workers in PROJECTED_WORKERS:
-            print("Projected, not measured:", project(large, workers))
+        print(f"With no network, the model gives {project(large, 2, ONE_MACHINE)['seconds']} s.")
+        for gigabits, workers in product((1, 10), PROJECTED_WORKERS):
+            network = replace(ASSUMED, bytes_per_second=gigabits * 1e9 / 8)
+            print(
+                f"Projected at {gigabits} Gbit/s, not measured:", project(large, workers, network)
+            )
         results |= {"large": large, "growth": growth}
     save(args.json, results)
 

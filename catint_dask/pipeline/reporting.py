@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from catint_dask import __version__
-from catint_dask.arrays import Array
+from catint_dask.arrays import Array, offsets_of, whole
 from catint_dask.matrices import best_slots, with_values
 from catint_dask.output.report import content, page
 from catint_dask.output.report.tally import Plan, Tally, branches, tally, total
@@ -103,7 +103,8 @@ def _keywords(run: Run, model: Model, categories: Array) -> list[list[str]]:
     """The most telling words of each category's centroid; none where it has no documents."""
     shards = range(len(model.rows.shards))
     found = [task(_telling_terms, model, categories, shard) for shard in shards]
-    return list(compute(run, task(_spell, model, len(categories), found))[0])
+    [words] = compute(run, task(_spell, model, len(categories), found))
+    return list(words.to_pylist())
 
 
 def _telling_terms(model: Model, categories: Array, number: int) -> tuple[Array, Array]:
@@ -116,9 +117,10 @@ def _telling_terms(model: Model, categories: Array, number: int) -> tuple[Array,
     return here, best_slots(with_values(chosen, chosen.data * rarity), _KEYWORDS)[0]
 
 
-def _spell(model: Model, categories: int, found: list[tuple[Array, Array]]) -> list[list[str]]:
+def _spell(model: Model, categories: int, found: list[tuple[Array, Array]]) -> pa.Array:
+    """In Arrow, because Dask would look into each of so many Python lists."""
     terms = np.full((categories, _KEYWORDS), -1, np.int32)
     for here, own in found:
         terms[here] = own
-    spelled = iter(model.terms.vocabulary()["word"].take(terms[terms >= 0]).to_pylist())
-    return [[next(spelled) for _ in range(count)] for count in (terms >= 0).sum(axis=1)]
+    words = whole(model.terms.vocabulary()["word"].take(terms[terms >= 0]))
+    return pa.LargeListArray.from_arrays(offsets_of((terms >= 0).sum(axis=1)), words)

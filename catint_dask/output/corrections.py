@@ -120,6 +120,8 @@ def _differ(before: str, now: str) -> bool:
 
 def _find(tree: Tree, typed: list[str]) -> list[int]:
     """Each category by its path or, failing that, by its publisher's id."""
+    if not typed:  # the tree's paths would be fetched and hashed for nothing
+        return []
     cells = strings(typed)
     by_id = pc.index_in(cells, tree.columns["category_id"]).fill_null(MISSING).to_numpy()
     by_path = find_categories(tree, cells)

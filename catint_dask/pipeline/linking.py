@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from catint_dask.arrays import Array, as_lists, hash_strings, offsets_of, owners, ragged, whole
 from catint_dask.catalog.identity import normalise_urls
-from catint_dask.pipeline.run import Facts, Run, Stage
+from catint_dask.pipeline.run import URGENT, Facts, Run, Stage, prioritised
 from catint_dask.pipeline.stored import Catalog
 from catint_dask.placement.likeness import share_alike
 from catint_dask.storage import Folder
@@ -35,6 +35,10 @@ def find_links(run: Run, source: Catalog, destination: Catalog, link: str) -> St
         batches = [(side, part) for side, catalog in sides.items() for part in catalog.parts]
         work = folder / "sent"
         run.map(partial(_send_keys, sides, kinds, buckets, work), batches)
+        return match(folder, work, buckets)
+
+    @prioritised(URGENT)  # these short steps would wait behind all of the fitting
+    def match(folder: Folder, work: Folder, buckets: int) -> Facts:
         matches = run.map(partial(_match_keys, source, destination, work), range(buckets))
 
         same_ids, alike = sum(count for count, _ in matches), None

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from catint_dask.arrays import Array, ragged, share_of, whole
 from catint_dask.expansion.mixing import Expansion
 from catint_dask.matrices import empty, from_pairs, membership, pack, unit_rows, unpack
-from catint_dask.pipeline.run import Facts, Run, Stage
+from catint_dask.pipeline.run import URGENT, Facts, Run, Stage, prioritised
 from catint_dask.pipeline.stored import Catalog
 from catint_dask.pipeline.tasks import compute, task
 from catint_dask.pipeline.terms import (
@@ -110,6 +110,7 @@ def vectors_in(run: Run, counted: Counted, terms: TermSpace, settings: ModelSett
     def write(folder: Folder) -> None:
         _write_expansion(counted, hypernyms, terms.analyzer, terms.space(), folder)
 
+    @prioritised(URGENT)  # all of placing waits for this one task
     def build(folder: Folder) -> Facts:
         run.map(write, [folder])
         return {}

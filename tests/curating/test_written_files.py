@@ -51,7 +51,8 @@ def test_the_example_gives_files_that_agree(catint, examples, shop):
     )
 
 
-def test_many_parts_give_what_one_part_gives(shop, monkeypatch):
+@pytest.mark.parametrize("limit", ["PARTS_PER_FILE", "DOCUMENTS_PER_FILE"])
+def test_many_parts_give_what_one_part_gives(shop, monkeypatch, limit):
     shop.source.append(shop.source[0] | {"category": "Work > Cut"})
     shop.source[4]["id"] = "d4"
     tables = [pa.Table.from_pylist(rows) for rows in (shop.source, shop.destination)]
@@ -60,7 +61,7 @@ def test_many_parts_give_what_one_part_gives(shop, monkeypatch):
     one = catint_dask.integrate(*tables, shop.folder / "one", **options)
     monkeypatch.setattr(documents, "_PART_ROWS", 4)
     monkeypatch.setattr(inputs, "CHUNK_ROWS", 5)
-    monkeypatch.setattr(job, "PARTS_PER_FILE", 2)
+    monkeypatch.setattr(job, limit, 2)
     monkeypatch.setattr(reviewing, "_ROWS_PER_PIECE", 3)
     many = catint_dask.integrate(*tables, shop.out, **options)
 

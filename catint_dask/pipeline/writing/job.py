@@ -20,8 +20,9 @@ from catint_dask.storage import Folder
 Checksums = dict[str, str]
 Part = Callable[[], pa.Table]
 
-# One task writes one Parquet file. Past this many parts, a folder of files lets tasks share that.
+# One task writes one Parquet file. Past either limit, a folder of files lets tasks share that.
 PARTS_PER_FILE = 32
+DOCUMENTS_PER_FILE = 500_000
 _LEAST_FILES = 32
 
 _REPEATING = ["category", "source_category", "category_id", "status", "origin", "rank"]
@@ -56,8 +57,10 @@ def first_rows(catalog: Catalog) -> list[int]:
     return [first for _, first in catalog.stage.facts["row_parts"]]
 
 
-def write_parquet(run: Run, job: Job, name: str, parts: Sequence[Part]) -> Checksums:
-    count = math.ceil(len(parts) / PARTS_PER_FILE)
+def write_parquet(
+    run: Run, job: Job, name: str, parts: Sequence[Part], documents: int
+) -> Checksums:
+    count = math.ceil(max(len(parts) / PARTS_PER_FILE, documents / DOCUMENTS_PER_FILE))
     size = math.ceil(len(parts) / (count if count == 1 else max(count, _LEAST_FILES)))
     groups = [parts[at : at + size] for at in range(0, len(parts), size)]
     names = [f"{name}/part-{number:05}.parquet" for number in range(len(groups))]

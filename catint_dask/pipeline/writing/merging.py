@@ -37,7 +37,8 @@ def write_merged(run: Run, job: Job) -> tuple[Checksums, dict[str, int]]:
         partial(_category_part, job.destination),
     ]
     conformed = [partial(_conformed, schema, part) for part in parts]
-    return write_parquet(run, job, "merged.parquet", conformed), counts
+    documents = job.source.size + job.destination.size
+    return write_parquet(run, job, "merged.parquet", conformed, documents), counts
 
 
 def _side(catalog: Catalog, name: str) -> Side:

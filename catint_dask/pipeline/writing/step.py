@@ -53,7 +53,7 @@ def write_result(run: Run, job: Job, write_report: Callable[[pa.Table], object])
     (checksums, merged), *others = run.together(
         lambda: write_merged(run, job),
         report_and_review,
-        lambda: write_parquet(run, job, "placements.parquet", placements),
+        lambda: write_parquet(run, job, "placements.parquet", placements, job.source.size),
         lambda: write_csv(run, job, "filed.csv", filed, keep_numbers=_carried_columns(job)),
         lambda: write_csv(run, job, "mapping.csv", [partial(_mapping, job)]),
         lambda: write_csv(run, job, "rejected.csv", rejected),

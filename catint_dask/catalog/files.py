@@ -121,15 +121,22 @@ class File:
 
     def blocks(self) -> Iterator[bytes]:
         """The content in order. The next block is fetched and unpacked while this one is used."""
-        with self.open() as stream, ThreadPoolExecutor(1) as ahead:
-            block = stream.read(CHUNK_BYTES)
-            while len(block) == CHUNK_BYTES:
-                following = ahead.submit(stream.read, CHUNK_BYTES)
+        # The pool ends when it is dropped. A `with` would join its thread whenever the garbage
+        # collector closed an abandoned reader, which deadlocks if a thread is starting just then.
+        blocks, ahead = self._read_blocks(), ThreadPoolExecutor(1)
+        block = next(blocks, b"")
+        while len(block) == CHUNK_BYTES:
+            following = ahead.submit(next, blocks, b"")
+            yield block
+            block = following.result()
+        while block:
+            yield block
+            block = next(blocks, b"")
+
+    def _read_blocks(self) -> Iterator[bytes]:
+        with self.open() as stream:
+            while block := stream.read(CHUNK_BYTES):
                 yield block
-                block = following.result()
-            while block:
-                yield block
-                block = stream.read(CHUNK_BYTES)
 
 
 class _Counted(io.RawIOBase):

@@ -3,6 +3,7 @@
 import gzip
 import io
 import lzma
+import threading
 
 import openpyxl
 import pyarrow as pa
@@ -10,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from catint_dask.catalog import limits
+from catint_dask.catalog.listing import list_files
 from catint_dask.errors import CatintError
 
 CSV = ("id,category\n" + "".join(f"{n},A\n" for n in range(30_000))).encode()
@@ -91,6 +93,17 @@ def test_the_limit_on_a_record(start, read, save, monkeypatch, small_blocks):
     monkeypatch.setattr(limits, "RECORD_BYTES", 5000)
     with pytest.raises(CatintError, match="past the limit"):
         read(save("a.jsonl" if start[0] in "[{" else "a.csv", start + "x" * 100_000))
+
+
+def test_an_abandoned_reader_waits_for_no_thread(save, monkeypatch, small_blocks):
+    """The garbage collector may close it at any moment, even where joining one deadlocks."""
+    small_blocks(1000)
+    [file] = list_files(str(save("a.csv", "x" * 100_000)))
+    blocks, joined = file.blocks(), []
+    assert next(blocks) == b"x" * 1000
+    monkeypatch.setattr(threading.Thread, "join", lambda thread: joined.append(thread))
+    blocks.close()
+    assert not joined
 
 
 def test_long_and_sloppy_pages_are_within_the_limits(read):

@@ -70,7 +70,17 @@ def start_local(workers: int) -> Iterator[Client]:
         yield client
 
 
-def _local_cluster(workers: int, scratch: str) -> LocalCluster:
+@contextmanager
+def _local_cluster(workers: int, scratch: str) -> Iterator[LocalCluster]:
+    with ExitStack() as stack:
+        # Dask cannot close half a cluster, so it starts where Ctrl-C does not reach it.
+        with ThreadPoolExecutor(1) as pool:
+            starting = pool.submit(lambda: stack.enter_context(_new_cluster(workers, scratch)))
+            cluster = starting.result()
+        yield cluster
+
+
+def _new_cluster(workers: int, scratch: str) -> LocalCluster:
     try:
         return LocalCluster(
             n_workers=workers,

@@ -4,9 +4,10 @@ import os
 import sys
 from multiprocessing import forkserver
 
+_METHOD = "DASK_DISTRIBUTED__WORKER__MULTIPROCESSING_METHOD"
 # Dask reads these as it is imported, so that has to come later.
 _DASK = {
-    "DASK_DISTRIBUTED__WORKER__MULTIPROCESSING_METHOD": "forkserver",
+    _METHOD: "forkserver",
     "DASK_DISTRIBUTED__COMM__OFFLOAD": "False",  # it would weigh every message, however small
 }
 
@@ -22,4 +23,7 @@ def prepare_workers() -> None:
     os.environ.update(PYTHONSAFEPATH="1", PYTHONPATH=os.pathsep.join(sys.path))
     os.environ.update(_DASK)
     forkserver.set_forkserver_preload(["catint_dask.pipeline.preloaded"])
-    forkserver.ensure_running()
+    try:
+        forkserver.ensure_running()
+    except OSError:  # a long TMPDIR leaves no room for its socket's name; Dask then spawns them
+        del os.environ[_METHOD]

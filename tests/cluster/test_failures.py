@@ -116,6 +116,23 @@ def test_a_stopped_client_takes_its_workers_with_it(
     check_resumes(catint, job, tmp_path / "out")
 
 
+def test_ctrl_c_while_workers_start(job, start, until, tmp_path):
+    preload = tmp_path / "stopper.py"
+    preload.write_text("import os, signal\ndef dask_setup(nanny): os.killpg(0, signal.SIGINT)")
+    environment = {"DASK_DISTRIBUTED__NANNY__PRELOAD": repr([str(preload)])}
+    command = ["catint", *job.command(tmp_path / "out"), "--workers", 1, "--quiet"]
+    client = start(*command, env=environment, stderr=subprocess.PIPE)
+    assert client.communicate(timeout=120)[1] == "catint: interrupted\n"
+    until(lambda: not group_of(client))
+
+
+def test_workers_start_under_a_long_temporary_path(job, start, tmp_path):
+    (temporary := tmp_path / ("long" * 30)).mkdir()
+    command = ["catint", *job.command(tmp_path / "out"), "--workers", 1, "--quiet"]
+    assert start(*command, env={"TMPDIR": str(temporary)}).wait(120) == 0
+    check_result(job, tmp_path / "out")
+
+
 def group_of(leader):
     """The living processes that were started under this one."""
     found = []

@@ -56,7 +56,6 @@ class Replay:
         self._sent: dict[int, float] = {}  # when each task could leave the scheduler
         self.ends = [0.0] * len(steps)
         self.costs: list[dict[str, float]] = [{} for _ in steps]
-        self.fetched_bytes = 0  # of whole files, by all workers
         self._play()
 
     @property
@@ -146,6 +145,5 @@ class Replay:
         new = set(step.files) - self._files[process]
         self._files[process] |= new
         size = sum(self._file_bytes[file] for file in new)
-        self.fetched_bytes += size if step.task else 0
         waits = (len(new) + step.requests) * self._network.seconds_per_request
         return now + waits + (size + step.other_bytes) / rate

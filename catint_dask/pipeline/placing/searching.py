@@ -47,6 +47,7 @@ def weigh_source(run: Run, job: Job) -> Stage:
 def find_neighbours(run: Run, job: Job) -> Stage:
     """It needs no classifiers, so it fills the gaps while they are fitted and used."""
     inputs = [job.source_key, job.model.stages["index"].key]
+    weigh_source(run, job)  # the classifiers need it too, so it is not spare work
     with prioritised(SPARE):
         return _search(run, job, "neighbours", inputs, partial(nearby, job))
 

@@ -37,7 +37,7 @@ def write_merged(run: Run, job: Job) -> tuple[Checksums, dict[str, int]]:
         partial(_category_part, job.destination),
     ]
     conformed = [partial(_conformed, schema, part) for part in parts]
-    documents = job.source.size + job.destination.size
+    documents = job.destination.size + counts["added"]
     return write_parquet(run, job, "merged.parquet", conformed, documents), counts
 
 

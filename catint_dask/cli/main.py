@@ -42,18 +42,20 @@ def program() -> int:
     # Collections that walk all that the libraries import cost a small job half its time.
     gc.set_threshold(200_000)
     sys.setswitchinterval(0.0005)  # a thread back from compiled code waits this long for the GIL
+    if any(argument.partition("=")[0] == "--workers" for argument in sys.argv):
+        import_module("catint_dask.pipeline.forking").prepare_workers()  # before any slow import
     try:
-        return main(alone=True)
+        return main()
     finally:
         gc.freeze()
 
 
-def main(arguments: Sequence[str] | None = None, alone: bool = False) -> int:
-    """Run a command line, and return its exit status. It is `alone` if it owns the process."""
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command line, and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        _run(sys.argv[1:] if arguments is None else arguments, alone)
+        _run(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         # As in `catint keywords ... | head`. Python flushes again at exit, and would complain.
@@ -68,7 +70,7 @@ def main(arguments: Sequence[str] | None = None, alone: bool = False) -> int:
     return 0
 
 
-def _run(arguments: Sequence[str], alone: bool) -> None:
+def _run(arguments: Sequence[str]) -> None:
     parser = _Parser(
         prog="catint",
         description="Merge one catalog into another: file each document into the destination's "
@@ -86,10 +88,7 @@ def _run(arguments: Sequence[str], alone: bool) -> None:
             module = import_module(f"catint_dask.cli.{name}")
             module.add_arguments(command)
             command.usage = _short_usage(command)
-            given = vars(command.parse_args(arguments[1:]))
-            if alone and "workers" in given:
-                import_module("catint_dask.pipeline.forking").prepare_workers()
-            module.run(**given)
+            module.run(**vars(command.parse_args(arguments[1:])))
             return
     parser.parse_args(arguments or ["--help"])
 

@@ -39,7 +39,7 @@ def test_killed_workers_cost_only_time(catint, job, scheduler, add_worker, tmp_p
     kills = tmp_path / "kills"
     kills.mkdir()
     # Passes are let through at first, so that the worker dies holding results that others need.
-    spared = {"clean-rows": 0, "iis-pass": 8, "iis-step": 20, "search-section": 0, PLACING: 0}
+    spared = {"clean-rows": 0, "iis-pass": 5, "iis-step": 5, "search-section": 0, PLACING: 0}
 
     class Killer(WorkerPlugin):
         def transition(self, key, start, finish, **_):
